@@ -1,0 +1,1 @@
+//! Optimal clustering in one dimension.

@@ -1,0 +1,1 @@
+//! A genetic search for centres.

@@ -1,0 +1,94 @@
+//! Keeping the best of several runs.
+
+use ndarray::Array2;
+
+use super::clustering::Clustering;
+use crate::data::{Dataset, Float, Rng};
+use crate::error::{Result, require};
+use crate::init::{Initializer, start_centres};
+use crate::lloyd::{Fit, Solver, Stop};
+
+/// The options that the iterating clusterers share.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Runs {
+    pub stop: Stop,
+    pub restarts: usize,
+    pub seed: u64,
+}
+
+impl Runs {
+    /// Improves fresh start centres once for each restart, and keeps the earliest best result.
+    /// `passes` is about how often one run passes over all the rows.
+    pub(super) fn best<F: Float>(
+        self,
+        init: &dyn Initializer<F>,
+        data: &Dataset<'_, F>,
+        k: usize,
+        passes: usize,
+        improve: impl Fn(&mut Solver<'_>, Array2<f64>, &mut Rng) -> Result<Fit>,
+    ) -> Result<Clustering<F>> {
+        self.stop.check()?;
+        let is_valid = (1..=1_000_000).contains(&self.restarts);
+        require(
+            is_valid,
+            "restarts",
+            self.restarts as f64,
+            "from 1 to 1,000,000",
+        )?;
+
+        let mut rng = Rng::new(self.seed);
+        let start = start_centres(init, data, k, &mut rng)?;
+        let mut solver = Solver::for_passes(data.points(), passes.saturating_mul(self.restarts));
+        let mut best = improve(&mut solver, start, &mut rng)?;
+        for _ in 1..self.restarts {
+            let start = start_centres(init, data, k, &mut rng)?;
+            let fit = improve(&mut solver, start, &mut rng)?;
+            // The same partition, reached again, differs by rounding only.
+            if fit.error() < best.error() * (1.0 - 1e-8) {
+                best = fit;
+            }
+        }
+        Ok(Clustering::from_fit(solver, best))
+    }
+}
+
+/// The setters for the fields `init` and `runs`, which read the same on each clusterer.
+macro_rules! shared_setters {
+    ($name:ident { $($other:ident),* }) => {
+        /// Chooses the start centres. The default is [`KMeansPlusPlus`].
+        #[must_use]
+        pub fn init<J>(self, init: J) -> $name<J> {
+            $name { init, runs: self.runs, $($other: self.$other),* }
+        }
+
+        /// Seeds all randomness. The default is 0.
+        #[must_use]
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.runs.seed = seed;
+            self
+        }
+
+        /// Runs this many times, from 1 (the default) to a million, and keeps the least inertia.
+        #[must_use]
+        pub fn restarts(mut self, restarts: usize) -> Self {
+            self.runs.restarts = restarts;
+            self
+        }
+
+        /// The most iterations in one run. [`new`](Self::new) gives the default.
+        #[must_use]
+        pub fn max_iter(mut self, max_iter: usize) -> Self {
+            self.runs.stop.max_iter = max_iter;
+            self
+        }
+
+        /// Stops once moving the centres lowers the inertia by no more than this fraction of it.
+        /// Zero turns that test off. [`new`](Self::new) gives the default.
+        #[must_use]
+        pub fn tolerance(mut self, tolerance: f64) -> Self {
+            self.runs.stop.tolerance = tolerance;
+            self
+        }
+    };
+}
+pub(super) use shared_setters;

@@ -1,0 +1,207 @@
+//! The validated view that plug-ins receive.
+
+use std::marker::PhantomData;
+
+use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayView2};
+
+use super::float::Float;
+use super::points::Points;
+use super::progress::Progress;
+use super::transform::Transform;
+use super::validate::{SAFE_MAGNITUDE, checked_rows, checked_weights};
+use crate::error::{Error, Result, ensure_memory};
+use crate::kernel::Rows;
+
+/// Rows and weights that have been checked, as every plug-in receives them.
+///
+/// A plug-in can rely on at least one row and one column, finite values, row-major order, and
+/// positive weights. To that end rows of weight zero are left out, and `f64` data or weights
+/// beyond 10^±30 are scaled by a power of two. A plug-in answers for the rows that it sees here;
+/// `fit` and `estimate` carry the answer back to the caller's rows and units.
+///
+/// Row-major input is borrowed, not copied. Search indexes are built at most once for a `Dataset`,
+/// so one that is kept and passed to [`Clusterer::cluster`](crate::cluster::Clusterer::cluster)
+/// makes further fits cheaper.
+///
+/// ```
+/// use kfind::{Dataset, ndarray::array};
+///
+/// let (rows, weights) = (array![[1.0, 2.0], [3.0, 4.0], [1.0, 2.0]], array![1.0, 0.0, 5.0]);
+/// let data = Dataset::weighted(&rows, &weights)?;
+/// assert_eq!((data.nrows(), data.ncols(), data.weight(1)), (2, 2, 5.0));
+/// assert_eq!(data.count_distinct(10), 1);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Dataset<'a, F> {
+    points: Points<'a>,
+    /// The maps that led from the caller's rows to these, in order.
+    transforms: Vec<Transform>,
+    /// The weights are the caller's times 2 to this power.
+    weight_exponent: i32,
+    float: PhantomData<F>,
+}
+
+impl<'a, F: Float> Dataset<'a, F> {
+    /// Checks `data`, which has one row a point and any strides.
+    ///
+    /// # Errors
+    /// If it is empty, past [`MAX_ROWS`](crate::MAX_ROWS) or [`MAX_COLUMNS`](crate::MAX_COLUMNS),
+    /// or holds a NaN or an infinity.
+    pub fn new(data: &'a ArrayRef2<F>) -> Result<Self> {
+        let (rows, is_moderate) = checked_rows(data)?;
+        Self::in_range(Points::new(rows, None), is_moderate, 0)
+    }
+
+    /// Checks `data` and one weight for each of its rows.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new), and if a weight is negative or not finite, or all are zero.
+    pub fn weighted(data: &'a ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<Self> {
+        let (mut rows, is_moderate) = checked_rows(data)?;
+        let mut weights = checked_weights(weights, rows.len())?;
+        if weights.contains(&0.0) {
+            let kept: Vec<usize> = (0..rows.len()).filter(|&row| weights[row] > 0.0).collect();
+            ensure_memory::<F>(kept.len() * rows.dim())?;
+            rows = rows.select(&kept);
+            weights.retain(|&weight| weight > 0.0);
+        }
+        let exponent = bring_into_range(&mut weights);
+        Self::in_range(
+            Points::new(rows, Some(weights.into())),
+            is_moderate,
+            exponent,
+        )
+    }
+
+    fn in_range(points: Points<'a>, is_moderate: bool, weight_exponent: i32) -> Result<Self> {
+        let mut data = Self {
+            points,
+            transforms: Vec::new(),
+            weight_exponent,
+            float: PhantomData,
+        };
+        if let Some(rescale) = Transform::rescaling::<F>(data.points.rows(), is_moderate) {
+            data = data.transformed(rescale)?;
+        }
+        Ok(data)
+    }
+
+    /// A copy of this data in other coordinates.
+    pub(crate) fn transformed(&self, transform: Transform) -> Result<Self> {
+        ensure_memory::<F>(self.nrows() * self.ncols())?;
+        let (values, _) = transform.apply(&self.view()).into_raw_vec_and_offset();
+        let weights = self.weights().map(|weights| weights.to_vec().into());
+        let mut data =
+            self.with_points(self.points.derive(Rows::new(values, self.ncols()), weights));
+        data.transforms.push(transform);
+        Ok(data)
+    }
+
+    /// Other points of type `F` in the same coordinates, such as a sample of these.
+    pub(crate) fn with_points<'b>(&self, points: Points<'b>) -> Dataset<'b, F> {
+        Dataset {
+            points,
+            transforms: self.transforms.clone(),
+            weight_exponent: self.weight_exponent,
+            float: PhantomData,
+        }
+    }
+
+    /// A copy of the given rows with their weights, for methods that work on part of the data.
+    ///
+    /// # Errors
+    /// If `rows` is empty or names a row that does not exist.
+    pub fn select(&self, rows: &[usize]) -> Result<Self> {
+        let last = *rows.iter().max().ok_or(Error::NoRows)?;
+        crate::error::require(
+            last < self.nrows(),
+            "a selected row",
+            last as f64,
+            "below the number of rows",
+        )?;
+        Ok(self.with_points(self.points.select(rows)))
+    }
+
+    /// The rows.
+    pub fn view(&self) -> ArrayView2<'_, F> {
+        self.points.rows().view()
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.points.len()
+    }
+
+    /// The number of columns.
+    pub fn ncols(&self) -> usize {
+        self.points.dim()
+    }
+
+    /// One positive weight a row, or `None` if the data is unweighted.
+    pub fn weights(&self) -> Option<&[f64]> {
+        self.points.weights()
+    }
+
+    /// The weight of one row: 1 if the data is unweighted.
+    ///
+    /// # Panics
+    /// Like any indexing, it may if `row` is out of bounds.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.points.weight(row)
+    }
+
+    /// The number of distinct rows, which is the largest possible k, counted no further than `limit`.
+    pub fn count_distinct(&self, limit: usize) -> usize {
+        self.points.distinct(0..self.nrows()).take(limit).count()
+    }
+
+    /// Tells the job's [`Observer`](crate::Observer), if it has one, of a step.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`] if the observer asks to stop.
+    pub fn report(&self, progress: Progress) -> Result<()> {
+        self.points.report(progress)
+    }
+
+    pub(crate) fn points(&self) -> &Points<'a> {
+        &self.points
+    }
+
+    pub(crate) fn transforms(&self) -> &[Transform] {
+        &self.transforms
+    }
+
+    /// Points of the caller's, with the right number of columns, in these coordinates.
+    pub(crate) fn to_working(&self, points: Array2<F>) -> Array2<F> {
+        self.transforms
+            .iter()
+            .fold(points, |points, transform| transform.apply(&points))
+    }
+
+    /// A weighted sum of squared distances in the caller's units.
+    pub(crate) fn restore_inertia(&self, inertia: f64) -> Result<f64> {
+        let exponent: i32 = self.transforms.iter().map(Transform::exponent).sum();
+        let restored = libm::scalbn(inertia, -2 * exponent - self.weight_exponent);
+        restored
+            .is_finite()
+            .then_some(restored)
+            .ok_or(Error::Overflow)
+    }
+}
+
+/// Scales positive weights so that sums and products of them are safe. Returns the power of two.
+fn bring_into_range(weights: &mut [f64]) -> i32 {
+    let heaviest = weights.iter().copied().fold(0.0, f64::max);
+    let is_safe = (SAFE_MAGNITUDE.recip()..SAFE_MAGNITUDE).contains(&heaviest);
+    let exponent = if is_safe { 0 } else { -libm::ilogb(heaviest) };
+    if !is_safe {
+        for weight in &mut *weights {
+            *weight = libm::scalbn(*weight, exponent);
+        }
+    }
+    for weight in weights {
+        *weight = weight.max(SAFE_MAGNITUDE.powi(-4));
+    }
+    exponent
+}

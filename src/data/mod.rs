@@ -1,0 +1,20 @@
+//! Validated input, and the small types that every method shares.
+
+mod dataset;
+mod float;
+mod points;
+mod progress;
+mod rng;
+mod transform;
+mod validate;
+
+pub use dataset::Dataset;
+pub use float::Float;
+pub(crate) use float::{narrowed, widened};
+pub(crate) use points::Points;
+pub use progress::{Observer, Progress};
+pub(crate) use rng::DEFAULT_SEED;
+pub use rng::Rng;
+pub(crate) use transform::Transform;
+pub use validate::{MAX_COLUMNS, MAX_ROWS};
+pub(crate) use validate::{checked_centres, checked_rows};

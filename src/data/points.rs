@@ -1,0 +1,191 @@
+//! Weighted rows as the algorithms see them, with the indexes that they share.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ndarray::Array2;
+
+use super::progress::{Observer, Progress};
+use crate::error::{Error, Result, ensure_memory};
+use crate::kernel::{Forest, QuantisedRows, Rows};
+
+/// At least one finite row, each of positive weight.
+///
+/// This is a [`Dataset`](super::Dataset) without the float type, so code on it compiles once.
+#[derive(Debug)]
+pub(crate) struct Points<'a> {
+    rows: Rows<'a>,
+    weights: Option<Cow<'a, [f64]>>,
+    /// Whether the rows are unit vectors, and centres must be too.
+    pub is_spherical: bool,
+    pub observer: Option<&'a dyn Observer>,
+    /// The largest k that has passed [`Self::check_k`].
+    checked_k: AtomicUsize,
+    forest: OnceLock<(Forest, Option<Vec<f64>>)>,
+    quantised: OnceLock<Option<QuantisedRows>>,
+}
+
+impl<'a> Points<'a> {
+    pub(crate) fn new(rows: Rows<'a>, weights: Option<Cow<'a, [f64]>>) -> Self {
+        Self {
+            rows,
+            weights,
+            is_spherical: false,
+            observer: None,
+            checked_k: AtomicUsize::new(0),
+            forest: OnceLock::new(),
+            quantised: OnceLock::new(),
+        }
+    }
+
+    /// Other rows in the same space, under the same observer.
+    pub(crate) fn derive<'b>(&self, rows: Rows<'b>, weights: Option<Cow<'b, [f64]>>) -> Points<'b>
+    where
+        'a: 'b,
+    {
+        Points {
+            is_spherical: self.is_spherical,
+            observer: self.observer,
+            ..Points::new(rows, weights)
+        }
+    }
+
+    /// A copy of the given rows, with their weights. `indices` is not empty.
+    pub(crate) fn select(&self, indices: &[usize]) -> Self {
+        let weights = self
+            .weights()
+            .map(|weights| indices.iter().map(|&row| weights[row]).collect());
+        self.derive(self.rows.select(indices), weights)
+    }
+
+    /// A copy of the given rows, each with the weight given beside it. `picks` is not empty.
+    pub(crate) fn reweighted(&self, picks: &[(usize, f64)]) -> Self {
+        let (indices, weights): (Vec<_>, Vec<_>) = picks.iter().copied().unzip();
+        self.derive(self.rows.select(&indices), Some(weights.into()))
+    }
+
+    pub(crate) fn rows(&self) -> &Rows<'a> {
+        &self.rows
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn dim(&self) -> usize {
+        self.rows.dim()
+    }
+
+    pub(crate) fn weights(&self) -> Option<&[f64]> {
+        self.weights.as_deref()
+    }
+
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The given rows as centres.
+    pub(crate) fn centres_at(&self, indices: &[usize]) -> Array2<f64> {
+        let mut values = Vec::with_capacity(indices.len() * self.dim());
+        for &row in indices {
+            self.rows.append_row(row, &mut values);
+        }
+        Array2::from_shape_vec((indices.len(), self.dim()), values)
+            .expect("one row was appended for each index")
+    }
+
+    /// Those of `candidates` that equal no earlier one, found lazily.
+    pub(crate) fn distinct(
+        &self,
+        candidates: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = usize> {
+        let (mut seen, mut row, mut bits) = (BTreeSet::new(), Vec::new(), Vec::new());
+        candidates.filter(move |&index| {
+            row.clear();
+            self.rows.append_row(index, &mut row);
+            bits.clear();
+            // Adding zero turns −0 into 0.
+            bits.extend(row.iter().map(|value| (value + 0.0).to_bits()));
+            !seen.contains(&bits) && seen.insert(bits.clone())
+        })
+    }
+
+    /// Checks that `k` clusters can be formed, and that there is memory to form them.
+    pub(crate) fn check_k(&self, k: usize) -> Result<()> {
+        if k == 0 {
+            return Err(Error::ZeroClusters);
+        }
+        if k <= self.checked_k.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        // Labels, bounds and moves for each row, one index, and a few tables of centres.
+        let (len, dim) = (self.len(), self.dim());
+        let per_row = 24
+            + if Forest::suits(&self.rows) {
+                8 * dim
+            } else {
+                dim
+            };
+        ensure_memory::<u8>(
+            len.saturating_mul(per_row)
+                .saturating_add(k.min(len).saturating_mul(48 * dim)),
+        )?;
+
+        let distinct = self.distinct(0..len).take(k).count();
+        if distinct < k {
+            return Err(Error::TooFewDistinctRows {
+                k,
+                distinct,
+                rows: len,
+            });
+        }
+        self.checked_k.fetch_max(k, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Tells the observer, if there is one.
+    pub(crate) fn report(&self, progress: Progress) -> Result<()> {
+        match self.observer {
+            Some(observer) if observer.observe(progress).is_break() => Err(Error::Cancelled),
+            _ => Ok(()),
+        }
+    }
+
+    /// The box trees over these rows, and the weights in their order.
+    pub(crate) fn forest(&self) -> (&Forest, Option<&[f64]>) {
+        let (forest, weights) = build_once(&self.forest, || {
+            let forest = Forest::new(&self.rows);
+            let weights = self.weights().map(|weights| {
+                forest
+                    .order()
+                    .iter()
+                    .map(|&row| weights[row as usize])
+                    .collect()
+            });
+            (forest, weights)
+        });
+        (forest, weights.as_deref())
+    }
+
+    /// The rows as bytes, if `passes` more passes with `k` centres gain by them.
+    pub(crate) fn quantised(&self, k: usize, passes: usize) -> Option<&QuantisedRows> {
+        if !QuantisedRows::suits(&self.rows, k) {
+            None
+        } else if QuantisedRows::repays(k, passes) {
+            build_once(&self.quantised, || QuantisedRows::new(&self.rows)).as_ref()
+        } else {
+            self.quantised.get()?.as_ref()
+        }
+    }
+}
+
+/// Builds outside the lock: a pool thread that waits on a parallel build takes up other tasks,
+/// and one of those may want the same cell.
+fn build_once<T>(cell: &OnceLock<T>, build: impl FnOnce() -> T) -> &T {
+    cell.get().unwrap_or_else(|| {
+        let built = build();
+        cell.get_or_init(|| built)
+    })
+}

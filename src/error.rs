@@ -1,0 +1,182 @@
+//! The one error type.
+
+/// A result whose error is this crate's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call could not give a result. Rows and columns count from zero.
+///
+/// ```
+/// use kfind::{Error, ndarray::array, prelude::*};
+///
+/// let error = KMeans::new().fit(&array![[0.0], [0.0], [1.0]], 3).unwrap_err();
+/// assert!(matches!(error, Error::TooFewDistinctRows { k: 3, distinct: 2, .. }));
+/// ```
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each variant's message explains its fields")]
+pub enum Error {
+    /// The data has no rows.
+    #[error("the data is empty: it has no rows")]
+    NoRows,
+
+    /// The data has no columns.
+    #[error("the data is empty: it has no columns")]
+    NoColumns,
+
+    /// A value is NaN or infinite.
+    #[error("row {row}, column {column} is {value}, but every value must be finite")]
+    NonFinite {
+        row: usize,
+        column: usize,
+        value: f64,
+    },
+
+    /// A row's length differs from the first row's, or from the stated number of columns.
+    #[error("row {row} has {found} values, but {expected} were expected")]
+    RaggedRow {
+        row: usize,
+        expected: usize,
+        found: usize,
+    },
+
+    /// A row of zeros was given where only directions count.
+    #[error("row {row} is all zeros, so it has no direction to take a cosine with")]
+    ZeroRow { row: usize },
+
+    /// The data has another number of columns than the model or method takes.
+    #[error("the data has {found} columns, but {expected} were expected")]
+    ColumnMismatch { expected: usize, found: usize },
+
+    /// Weights or labels do not match the rows one for one.
+    #[error("there are {found} {what} for {expected} rows")]
+    LengthMismatch {
+        what: &'static str,
+        expected: usize,
+        found: usize,
+    },
+
+    /// A weight is negative, NaN or infinite.
+    #[error("the weight of row {row} is {value}, but weights must be finite and not negative")]
+    InvalidWeight { row: usize, value: f64 },
+
+    /// No row has any weight.
+    #[error("every weight is zero")]
+    ZeroWeights,
+
+    /// Zero clusters were asked for.
+    #[error("k = 0, but there must be at least one cluster")]
+    ZeroClusters,
+
+    /// More clusters were asked for than there are distinct rows of positive weight.
+    #[error(
+        "k = {k} clusters were asked for, but there are only {distinct} distinct rows among {rows}"
+    )]
+    TooFewDistinctRows {
+        k: usize,
+        distinct: usize,
+        rows: usize,
+    },
+
+    /// The range of k to search holds no k of 1 or more.
+    #[error("the k range {first}..={last} is empty: it holds no k of 1 or more")]
+    EmptyRange { first: usize, last: usize },
+
+    /// An option or argument is outside its range.
+    #[error("{name} is {value}, but must be {requirement}")]
+    InvalidParameter {
+        name: &'static str,
+        value: f64,
+        requirement: &'static str,
+    },
+
+    /// Centres, from the caller or a plug-in, are not one row a cluster by one column a column.
+    #[error("the centres have shape {found:?}, but {expected:?} was expected")]
+    CentreShape {
+        expected: (usize, usize),
+        found: (usize, usize),
+    },
+
+    /// A centre, from the caller or a plug-in, has a NaN or infinite coordinate.
+    #[error("centre {centre}, column {column} is {value}, but every value must be finite")]
+    NonFiniteCentre {
+        centre: usize,
+        column: usize,
+        value: f64,
+    },
+
+    /// A centre that was to form a clustering is no row's nearest.
+    #[error("cluster {cluster} is empty: no row is nearest to its centre")]
+    EmptyCluster { cluster: usize },
+
+    /// A plug-in failed, or returned something that contradicts itself or the data.
+    #[error("plug-in error: {reason}")]
+    Plugin { reason: String },
+
+    /// A sum of squares exceeds the range of `f64`.
+    #[error("the sum of squared distances overflows f64; scale the data or the weights down")]
+    Overflow,
+
+    /// A size is past one of the stated limits.
+    #[error("{found} {what} are more than the limit of {limit}")]
+    TooLarge {
+        what: &'static str,
+        found: usize,
+        limit: usize,
+    },
+
+    /// A table could not be allocated.
+    #[error("out of memory: {bytes} bytes could not be allocated")]
+    OutOfMemory { bytes: usize },
+
+    /// Stored or merged state is damaged, or does not fit what it is combined with.
+    #[error("invalid {what}: {reason}")]
+    InvalidState { what: &'static str, reason: String },
+
+    /// A picture could not be drawn.
+    #[error("the picture could not be drawn: {reason}")]
+    Plot { reason: String },
+
+    /// An [`Observer`](crate::Observer) asked to stop.
+    #[error("cancelled by the observer")]
+    Cancelled,
+}
+
+/// [`Error::InvalidParameter`] unless `holds`. State the condition so that NaN fails it.
+pub(crate) fn require(
+    holds: bool,
+    name: &'static str,
+    value: f64,
+    requirement: &'static str,
+) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::InvalidParameter {
+            name,
+            value,
+            requirement,
+        })
+    }
+}
+
+/// [`Error::TooLarge`] if `found` is above `limit`.
+pub(crate) fn within_limit(what: &'static str, found: usize, limit: usize) -> Result<()> {
+    if found <= limit {
+        Ok(())
+    } else {
+        Err(Error::TooLarge { what, found, limit })
+    }
+}
+
+/// [`Error::OutOfMemory`] unless `count` values of `T` can be allocated now.
+///
+/// A failed allocation aborts the process, so jobs ask for their peak need before they start.
+pub(crate) fn ensure_memory<T>(count: usize) -> Result<()> {
+    let mut probe = Vec::<T>::new();
+    let outcome = probe.try_reserve_exact(count);
+    // An allocation that is never used may be optimised away, and would then always succeed.
+    std::hint::black_box(&probe);
+    outcome.map_err(|_| Error::OutOfMemory {
+        bytes: count.saturating_mul(size_of::<T>()),
+    })
+}

@@ -1,0 +1,1 @@
+//! Weights as counts of distinct rows.

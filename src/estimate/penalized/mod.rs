@@ -1,0 +1,1 @@
+//! Penalized k-means.

@@ -1,0 +1,1 @@
+//! Finding k by standard deviations.

@@ -1,0 +1,102 @@
+//! Greedy k-means++.
+
+use ndarray::Array2;
+
+use super::Initializer;
+use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::error::Result;
+use crate::kernel::{Potential, blocks};
+use crate::lloyd::{Solver, Stop};
+
+/// Greedy k-means++, the default initializer.
+///
+/// Each centre is the best of 2 + ln k rows, drawn in proportion to their weight times their
+/// squared distance from the centres so far (Arthur and Vassilvitskii, "k-means++: the advantages
+/// of careful seeding", 2007).
+///
+/// That takes O(n k d ln k) time, which on large data would exceed all the iterations after it.
+/// There it runs on a weighted sample, of at least 4,096 rows and 16 a centre, drawn so that small
+/// groups far from the rest are in it.
+///
+/// ```
+/// use kfind::{Rng, ndarray::array, prelude::*};
+///
+/// let rows = array![[0.0], [0.0], [0.0], [7.0]];
+/// let centres = KMeansPlusPlus::new().initialize(&Dataset::new(&rows)?, 2, &mut Rng::new(1))?;
+/// assert_eq!(centres.sum(), 7.0);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct KMeansPlusPlus;
+
+impl KMeansPlusPlus {
+    /// It has no options.
+    pub fn new() -> Self {
+        Self
+    }
+
+    /// Start centres for `points`, which have at least `k` distinct rows.
+    pub(crate) fn centres(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Array2<f64>> {
+        let size = (k * (1024 / points.dim()).clamp(16, 128)).max(4096);
+        let mut seeds = if points.len() <= 2 * size {
+            greedy_seeds(points, k, rng)?
+        } else {
+            let picks = telling_sample(points, k, size, rng)?;
+            let seeds = greedy_seeds(&points.reweighted(&picks), k, rng)?;
+            seeds.into_iter().map(|seed| picks[seed].0).collect()
+        };
+        if seeds.len() < k {
+            // The other rows missed the sample, or lie too near a seed for `f32` to tell.
+            seeds = points
+                .distinct(seeds.into_iter().chain(0..points.len()))
+                .take(k)
+                .collect();
+        }
+        Ok(points.centres_at(&seeds))
+    }
+}
+
+impl<F: Float> Initializer<F> for KMeansPlusPlus {
+    fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>> {
+        data.points().check_k(k)?;
+        Ok(narrowed(&Self::centres(data.points(), k, rng)?))
+    }
+}
+
+/// Up to `k` rows: fewer if all the others lie on them.
+fn greedy_seeds(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Vec<usize>> {
+    let trials = 2 + (k as f64).ln() as usize;
+    blocks::in_pool(blocks::work(points.len(), points.dim(), trials) / 2, || {
+        let mut potential = Potential::new(points.rows(), points.weights());
+        let mut seeds = Vec::with_capacity(k);
+        while seeds.len() < k {
+            let count = if seeds.is_empty() { 1 } else { trials };
+            let fractions: Vec<f64> = (0..count).map(|_| rng.uniform()).collect();
+            let Some(candidates) = potential.draw(&fractions) else {
+                break;
+            };
+            seeds.push(potential.take_best(&candidates));
+            points.report(Progress::Seeding {
+                chosen: seeds.len(),
+                k,
+            })?;
+        }
+        Ok(seeds)
+    })
+}
+
+/// A sample that favours whatever a few rough centres serve badly.
+fn telling_sample(
+    points: &Points<'_>,
+    k: usize,
+    size: usize,
+    rng: &mut Rng,
+) -> Result<Vec<(usize, f64)>> {
+    let glimpse: Vec<usize> = (0..1024).map(|_| rng.index(points.len())).collect();
+    let glimpse = points.select(&glimpse);
+    let rough = glimpse.centres_at(&greedy_seeds(&glimpse, k.min(24), rng)?);
+    let mut solver = Solver::for_passes(points, 1);
+    let fit = solver.run(rough, Stop::AT_ONCE)?;
+    Ok(solver.sample(&fit, size, rng))
+}

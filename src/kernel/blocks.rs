@@ -1,0 +1,59 @@
+//! Runs independent blocks of work, on the caller's rayon pool when they are worth it.
+//!
+//! Results come back in block order, and callers cut blocks from the shape of the problem alone,
+//! so nothing depends on the number of threads.
+
+use std::ops::Range;
+
+/// Work is counted in multiply-adds. This much takes about 50 µs, the cost of waking a pool.
+const PARALLEL_WORK: usize = 1 << 22;
+
+/// What it costs to fetch one value from memory and widen it, in multiply-adds.
+const READ_COST: usize = 16;
+
+/// The work of visiting `rows` rows of `dim` values and comparing each with `centres` centres.
+pub(crate) fn work(rows: usize, dim: usize, centres: usize) -> usize {
+    rows.saturating_mul((dim + 4).saturating_mul(centres + READ_COST))
+}
+
+/// A block length that makes dispatch negligible, yet leaves blocks to share among threads.
+pub(crate) fn rows_per_block(dim: usize, centres: usize) -> usize {
+    (PARALLEL_WORK / work(1, dim, centres))
+        .next_power_of_two()
+        .clamp(256, 16_384)
+}
+
+/// Cuts `0..len` into consecutive ranges of `block` items.
+pub(crate) fn ranges(len: usize, block: usize) -> impl Iterator<Item = Range<usize>> {
+    (0..len)
+        .step_by(block)
+        .map(move |start| start..len.min(start + block))
+}
+
+/// Maps every block through `job`. `work` is the total over all blocks.
+pub(crate) fn map<T: Send, R: Send>(
+    blocks: impl Iterator<Item = T>,
+    work: usize,
+    job: impl Fn(T) -> R + Send + Sync,
+) -> Vec<R> {
+    if work >= PARALLEL_WORK {
+        #[cfg(feature = "rayon")]
+        {
+            use rayon::prelude::*;
+            let blocks: Vec<T> = blocks.collect();
+            return blocks.into_par_iter().map(job).collect();
+        }
+    }
+    blocks.map(job).collect()
+}
+
+/// Runs a job that will call [`map`] many times, with about `work` each.
+///
+/// From outside the pool every such call would put this thread to sleep and wake it again.
+pub(crate) fn in_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R {
+    if work >= PARALLEL_WORK {
+        #[cfg(feature = "rayon")]
+        return rayon::scope(|_| job());
+    }
+    job()
+}

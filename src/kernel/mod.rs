@@ -1,0 +1,29 @@
+//! SIMD kernels and block-parallel execution: every loop whose speed matters.
+//!
+//! The entry points are not generic. They take [`Rows`], which hides the float type, and centres
+//! in `f64`, so they are compiled once, here, and not again in every dependent crate. Inside,
+//! each kernel is written once, over the float type and the instruction set; functions that take
+//! a SIMD token are `#[inline(always)]` because that is how they inherit its target features.
+
+// Indexed loops over fixed-size arrays are what unrolls into registers.
+#![allow(clippy::needless_range_loop)]
+
+pub(crate) mod blocks;
+mod distance;
+mod element;
+mod moments;
+mod nearest;
+mod potential;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod tile;
+mod tree;
+
+pub(crate) use distance::{distances_to_centres, squared_distance};
+pub use element::Element;
+pub(crate) use moments::{Moments, Move, Tally, UNASSIGNED};
+pub(crate) use nearest::{QuantisedRows, Search};
+pub(crate) use potential::Potential;
+pub use rows::Rows;
+pub(crate) use tree::{Forest, Owners};

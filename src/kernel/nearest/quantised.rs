@@ -1,0 +1,182 @@
+//! Points rounded to one byte a coordinate, each with the length of what the rounding lost.
+
+// Only x86-64 has a filter that reads these so far.
+#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+
+use fearless_simd::{Level, dispatch, prelude::*};
+
+use crate::kernel::blocks;
+use crate::kernel::element::Element;
+use crate::kernel::rows::{Rows, with_values};
+use crate::kernel::tile::{Frame, MAX_LANES, reach, scale_for};
+
+/// Longer rows could overflow a 32-bit sum of byte products.
+const MAX_DIM: usize = 1 << 15;
+
+/// How one point was rounded: x = `step` × its bytes + a remainder.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Rounding {
+    pub step: f32,
+    /// ‖x‖².
+    pub norm: f32,
+    /// The squared length of the remainder.
+    pub loss: f32,
+}
+
+/// Points as signed bytes, four to a word.
+#[derive(Debug)]
+pub(super) struct BytePoints {
+    /// `words_per_point` for each point, then one vector of padding.
+    pub words: Vec<u32>,
+    pub words_per_point: usize,
+    pub roundings: Vec<Rounding>,
+}
+
+/// A quarter-size copy of a table, for the byte filter.
+#[derive(Debug)]
+pub(crate) struct QuantisedRows {
+    pub(super) bytes: BytePoints,
+    pub(super) origin: Vec<f64>,
+    pub(super) scale: f32,
+    pub(super) level: Level,
+}
+
+impl QuantisedRows {
+    /// Whether this CPU can filter `rows` by bytes, and gains by it with `k` centres.
+    pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
+        byte_range(rows.level()).is_some() && (48..=MAX_DIM).contains(&rows.dim()) && k >= 96
+    }
+
+    /// Whether `passes` passes with `k` centres save more than it costs to make the copy.
+    pub(crate) fn repays(k: usize, passes: usize) -> bool {
+        k.saturating_mul(passes) >= 400
+    }
+
+    pub(crate) fn new(rows: &Rows<'_>) -> Option<Self> {
+        let (dim, level) = (rows.dim(), rows.level());
+        let range = byte_range(level)?;
+        // The bounds are tightest around the mean, and a sample's is near enough.
+        let mut sample = Vec::new();
+        for row in (0..rows.len()).step_by(rows.len().div_ceil(128)) {
+            rows.append_row(row, &mut sample);
+        }
+        let share = dim as f64 / sample.len() as f64;
+        let mut origin: Vec<f64> = (0..dim)
+            .map(|axis| sample[axis..].iter().step_by(dim).sum::<f64>() * share)
+            .collect();
+        rows.round(&mut origin);
+        let scale = scale_for(reach(&sample, &origin));
+        Some(Self {
+            bytes: with_values!(rows, values => BytePoints::new(level, values, &origin, scale, range)),
+            origin,
+            scale,
+            level,
+        })
+    }
+}
+
+/// The largest magnitude that a row's bytes may have, if `level` has a byte dot product.
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+fn byte_range(level: Level) -> Option<f32> {
+    #[cfg(target_arch = "x86_64")]
+    return super::byte_filter::row_range(level).map(f32::from);
+    #[cfg(not(target_arch = "x86_64"))]
+    None
+}
+
+impl BytePoints {
+    /// Rounds each point, seen from `origin` and scaled, to whole numbers within ±`range`.
+    pub(super) fn new<F: Element>(
+        level: Level,
+        values: &[F],
+        origin: &[f64],
+        scale: f32,
+        range: f32,
+    ) -> Self {
+        let dim = origin.len();
+        let (len, words_per_point) = (values.len() / dim, dim.div_ceil(4));
+        let frame = Frame::<F>::new(origin, scale);
+        let mut words = vec![0; len * words_per_point + MAX_LANES];
+        let mut roundings = vec![Rounding::default(); len];
+
+        let block = blocks::rows_per_block(dim, 0);
+        let parts = blocks::ranges(len, block)
+            .zip(words.chunks_mut(block * words_per_point))
+            .zip(roundings.chunks_mut(block));
+        blocks::map(
+            parts,
+            blocks::work(len, dim, 0),
+            |((rows, words), roundings)| {
+                let mut point = vec![0.0; dim.next_multiple_of(4 * MAX_LANES)];
+                dispatch!(level, simd => {
+                    let targets = words.chunks_exact_mut(words_per_point).zip(roundings);
+                    for (row, (words, rounding)) in rows.zip(targets) {
+                        load_point(simd, &frame, values, row, dim, &mut point);
+                        *rounding = round_point(simd, &point, range, words);
+                    }
+                });
+            },
+        );
+        Self {
+            words,
+            words_per_point,
+            roundings,
+        }
+    }
+}
+
+/// Fills `point` with a row's coordinates in `frame`, leaving zeros after them.
+#[inline(always)]
+fn load_point<S: Simd, F: Element>(
+    simd: S,
+    frame: &Frame<F>,
+    values: &[F],
+    row: usize,
+    dim: usize,
+    point: &mut [f32],
+) {
+    let lanes = S::f32s::LEN;
+    for axis in (0..dim).step_by(lanes) {
+        frame
+            .load(simd, values, row, axis)
+            .store_slice(&mut point[axis..][..lanes]);
+    }
+    point[dim..dim.next_multiple_of(lanes)].fill(0.0);
+}
+
+/// `point` is a whole number of runs of four vectors; each run packs into one vector of words.
+#[inline(always)]
+fn round_point<S: Simd>(simd: S, point: &[f32], range: f32, words: &mut [u32]) -> Rounding {
+    let lanes = S::f32s::LEN;
+    let zero = S::f32s::splat(simd, 0.0);
+    let (mut largest, mut norm, mut loss) = (zero, zero, zero);
+    for chunk in point.chunks_exact(lanes) {
+        let x = S::f32s::from_slice(simd, chunk);
+        largest = largest.max(x.abs());
+        norm = x.mul_add(x, norm);
+    }
+    let step = largest.reduce_max().max(1e-15) / range;
+
+    for (run, words) in point.chunks_exact(4 * lanes).zip(words.chunks_mut(lanes)) {
+        let mut whole = [S::i32s::splat(simd, 0); 4];
+        for i in 0..4 {
+            let x = S::f32s::from_slice(simd, &run[i * lanes..][..lanes]);
+            let rounded = (x * (1.0 / step)).round_ties_even();
+            let remainder = x - rounded * step;
+            loss = remainder.mul_add(remainder, loss);
+            whole[i] = rounded.to_int();
+        }
+        let bytes = whole[0].narrow(whole[1]).narrow(whole[2].narrow(whole[3]));
+        let packed: S::u32s = bytes.bitcast();
+        if words.len() == lanes {
+            packed.store_slice(words);
+        } else {
+            words.copy_from_slice(&packed.as_slice()[..words.len()]);
+        }
+    }
+    Rounding {
+        step,
+        norm: norm.reduce_sum(),
+        loss: loss.reduce_sum(),
+    }
+}

@@ -1,0 +1,228 @@
+//! Each row's weighted squared distance to its nearest seed, as k-means++ needs it.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use super::blocks;
+use super::element::Element;
+use super::rows::{Rows, with_values};
+use super::tile::{Frame, MAX_LANES, reach, scale_for};
+
+/// Rows in a strip: 4, 8 or 16 vectors.
+const STRIP: usize = 64;
+
+/// Vectors that are worked on together.
+const VECTORS: usize = 4;
+
+/// Coordinates are scaled to this size, which leaves `f32` most of its range for small distances.
+const REACH: f64 = 1e12;
+
+/// One value for each row of a strip.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+struct Lanes([f32; STRIP]);
+
+/// A transposed `f32` copy of some rows, with their distances to the seeds chosen so far.
+#[derive(Debug)]
+pub(crate) struct Potential<'a> {
+    rows: &'a Rows<'a>,
+    /// For each strip, each of its columns.
+    columns: Vec<Lanes>,
+    /// Relative to the heaviest row; zero in the padding.
+    weights: Vec<Lanes>,
+    /// Weight times squared distance. Before the first seed, weight times a huge number.
+    costs: Vec<Lanes>,
+    /// The sum of `costs` over each strip.
+    sums: Vec<f32>,
+    /// What `costs` and `sums` would become with each candidate, a run of candidates a strip.
+    trial_costs: Vec<Lanes>,
+    trial_sums: Vec<f32>,
+}
+
+impl<'a> Potential<'a> {
+    pub(crate) fn new(rows: &'a Rows<'a>, weights: Option<&[f64]>) -> Self {
+        let strips = rows.len().div_ceil(STRIP);
+        let heaviest = weights.map_or(1.0, |weights| weights.iter().copied().fold(0.0, f64::max));
+        let mut relative = vec![Lanes([0.0; STRIP]); strips];
+        for row in 0..rows.len() {
+            relative[row / STRIP].0[row % STRIP] =
+                weights.map_or(1.0, |weights| (weights[row] / heaviest) as f32);
+        }
+        let costs: Vec<_> = relative
+            .iter()
+            .map(|strip| Lanes(strip.0.map(|weight| weight * 1e33)))
+            .collect();
+        Self {
+            rows,
+            columns: with_values!(rows, values => transposed(rows, values)),
+            weights: relative,
+            sums: costs.iter().map(|strip| strip.0.iter().sum()).collect(),
+            costs,
+            trial_costs: Vec::new(),
+            trial_sums: Vec::new(),
+        }
+    }
+
+    /// The rows that lie the given fractions of the way through the total cost, so that uniform
+    /// fractions draw in proportion to cost. `None` once every row lies on a seed.
+    pub(crate) fn draw(&self, fractions: &[f64]) -> Option<Vec<usize>> {
+        let mut total = 0.0;
+        let ends: Vec<f64> = self
+            .sums
+            .iter()
+            .map(|&sum| {
+                total += f64::from(sum);
+                total
+            })
+            .collect();
+        let last = self.sums.iter().rposition(|&sum| sum > 0.0)?;
+        let locate = |fraction: &f64| {
+            let target = fraction * total;
+            let strip = ends[..last].partition_point(|&end| end <= target);
+            let mut left = target - (ends[strip] - f64::from(self.sums[strip]));
+            let mut found = 0;
+            // If rounding leaves something over, the last row with any cost takes it.
+            for (lane, &cost) in self.costs[strip]
+                .0
+                .iter()
+                .enumerate()
+                .filter(|(_, cost)| **cost > 0.0)
+            {
+                found = lane;
+                left -= f64::from(cost);
+                if left < 0.0 {
+                    break;
+                }
+            }
+            strip * STRIP + found
+        };
+        Some(fractions.iter().map(locate).collect())
+    }
+
+    /// Makes a seed of the candidate that leaves the least total cost, and returns it.
+    pub(crate) fn take_best(&mut self, candidates: &[usize]) -> usize {
+        let (dim, count, strips) = (self.rows.dim(), candidates.len(), self.sums.len());
+        let points: Vec<f32> = candidates
+            .iter()
+            .flat_map(|row| {
+                self.columns[row / STRIP * dim..][..dim]
+                    .iter()
+                    .map(move |column| column.0[row % STRIP])
+            })
+            .collect();
+        self.trial_costs.resize(strips * count, Lanes([0.0; STRIP]));
+        self.trial_sums.resize(strips * count, 0.0);
+
+        let block = blocks::rows_per_block(dim, count) / STRIP;
+        let parts = blocks::ranges(strips, block)
+            .zip(self.trial_costs.chunks_mut(block * count))
+            .zip(self.trial_sums.chunks_mut(block * count));
+        blocks::map(
+            parts,
+            blocks::work(self.rows.len(), dim, count) / 2,
+            |((range, costs), sums)| {
+                dispatch!(self.rows.level(), simd => {
+                    for (offset, strip) in range.enumerate() {
+                        let columns = &self.columns[strip * dim..][..dim];
+                        for (i, point) in points.chunks_exact(dim).enumerate() {
+                            let at = offset * count + i;
+                            sums[at] = try_seed(simd, columns, point, &self.weights[strip], &self.costs[strip], &mut costs[at]);
+                        }
+                    }
+                });
+            },
+        );
+
+        let totals = (0..count).map(|i| {
+            self.trial_sums[i..]
+                .iter()
+                .step_by(count)
+                .map(|&sum| f64::from(sum))
+                .sum::<f64>()
+        });
+        let best = totals
+            .enumerate()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .map_or(0, |(i, _)| i);
+        for strip in 0..strips {
+            self.costs[strip] = self.trial_costs[strip * count + best];
+            self.sums[strip] = self.trial_sums[strip * count + best];
+        }
+        candidates[best]
+    }
+}
+
+fn transposed<F: Element>(rows: &Rows<'_>, values: &[F]) -> Vec<Lanes> {
+    let (len, dim) = (rows.len(), rows.dim());
+    let reach = dispatch!(rows.level(), _ => reach(values, rows.origin()));
+    let frame = Frame::<F>::new(rows.origin(), scale_for(reach / REACH));
+    let mut columns = vec![Lanes([0.0; STRIP]); len.div_ceil(STRIP) * dim];
+    blocks::map(
+        columns.chunks_mut(dim).enumerate(),
+        blocks::work(len, dim, 0),
+        |(strip, columns)| {
+            dispatch!(rows.level(), simd => fill_strip(simd, &frame, values, strip * STRIP, len, columns));
+        },
+    );
+    columns
+}
+
+#[inline(always)]
+fn fill_strip<S: Simd, F: Element>(
+    simd: S,
+    frame: &Frame<F>,
+    values: &[F],
+    first: usize,
+    len: usize,
+    columns: &mut [Lanes],
+) {
+    let lanes = S::f32s::LEN;
+    for start in (0..STRIP).step_by(lanes) {
+        let rows: [u32; MAX_LANES] =
+            std::array::from_fn(|lane| (first + start + lane).min(len - 1) as u32);
+        frame.for_each_column(
+            simd,
+            values,
+            &rows,
+            #[inline(always)]
+            // Only rows at both ends of the range of `f32` overflow.
+            |axis, column| {
+                column
+                    .max(-1e13)
+                    .min(1e13)
+                    .store_slice(&mut columns[axis].0[start..][..lanes])
+            },
+        );
+    }
+}
+
+/// Writes a strip's costs with `point` as one more seed, and returns their sum.
+#[inline(always)]
+fn try_seed<S: Simd>(
+    simd: S,
+    columns: &[Lanes],
+    point: &[f32],
+    weights: &Lanes,
+    costs: &Lanes,
+    new_costs: &mut Lanes,
+) -> f32 {
+    let lanes = S::f32s::LEN;
+    let mut total = S::f32s::splat(simd, 0.0);
+    for start in (0..STRIP).step_by(VECTORS * lanes) {
+        let mut distances = [S::f32s::splat(simd, 0.0); VECTORS];
+        for (column, &coordinate) in columns.iter().zip(point) {
+            for i in 0..VECTORS {
+                let difference =
+                    S::f32s::from_slice(simd, &column.0[start + i * lanes..][..lanes]) - coordinate;
+                distances[i] = difference.mul_add(difference, distances[i]);
+            }
+        }
+        for i in 0..VECTORS {
+            let at = start + i * lanes..start + (i + 1) * lanes;
+            let cost = distances[i] * S::f32s::from_slice(simd, &weights.0[at.clone()]);
+            let cost = cost.min(S::f32s::from_slice(simd, &costs.0[at.clone()]));
+            cost.store_slice(&mut new_costs.0[at]);
+            total += cost;
+        }
+    }
+    total.reduce_sum()
+}

@@ -1,0 +1,163 @@
+//! The kernels against naive code, at every SIMD level of this machine. Callers cannot choose a
+//! level, so these tests live inside the crate.
+
+use fearless_simd::{Level, Simd};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::data::Rng;
+
+fn levels() -> Vec<Level> {
+    let best = Level::new();
+    let mut levels = vec![best];
+    #[cfg(target_arch = "x86_64")]
+    {
+        levels.extend(best.as_avx2().map(Simd::level));
+        levels.extend(best.as_sse4_2().map(Simd::level));
+        levels.extend(best.as_sse2().map(Simd::level));
+    }
+    levels
+}
+
+/// Rows, and centres near some of them, of a kind that strains the filters' error bounds.
+fn table<F: Element>(seed: u64, len: usize, dim: usize, k: usize) -> (Vec<F>, Vec<f64>) {
+    let mut rng = Rng::new(seed);
+    let kind = rng.index(7);
+    let unit = [1.0, 1e-25, 1e25][rng.index(3)];
+    let mut value = |row: usize| match kind {
+        0 => rng.uniform(),
+        1 => rng.index(3) as f64,
+        2 => 1e5 + rng.index(64) as f64 / 8.0,
+        3 => [-1e5, 1e5][row % 2] + rng.uniform(),
+        4 => (rng.uniform() * 3.0 - 1.5).powi(15),
+        5 => rng.uniform() * if row == 1 { 1e13 } else { 1.0 },
+        _ => (row % 5) as f64 + 0.05 * rng.uniform(),
+    };
+    let values: Vec<F> = (0..(len + k) * dim)
+        .map(|i| F::narrow(unit * value(i / dim)))
+        .collect();
+    let centres = values[..k * dim]
+        .iter()
+        .map(|&value| value.into())
+        .collect();
+    (values[k / 2 * dim..][..len * dim].to_vec(), centres)
+}
+
+/// Each row's nearest centre, and how much further the next one is.
+fn naive(rows: &Rows<'_>, centres: &[f64]) -> Vec<(u32, f64)> {
+    let rank = |row: Vec<f64>| {
+        let distances = centres
+            .chunks(rows.dim())
+            .map(|centre| squared_distance(&row, centre));
+        let mut ranked: Vec<(f64, u32)> = distances.zip(0..).collect();
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let second = ranked.get(1).map_or(f64::INFINITY, |second| second.0);
+        (ranked[0].1, second.sqrt() - ranked[0].0.sqrt())
+    };
+    (0..rows.len()).map(|row| rank(rows.row(row))).collect()
+}
+
+fn check_search<F: Element>(seed: u64, len: usize, dim: usize, k: usize) {
+    let (values, centres) = table::<F>(seed, len, dim, k);
+    let expected = naive(&Rows::new(&values, dim), &centres);
+    let indices: Vec<u32> = (0..len as u32).filter(|row| row % 7 != 3).collect();
+    for level in levels() {
+        let rows = Rows::new(&values, dim).at_level(level);
+        for quantised in [None, QuantisedRows::new(&rows).as_ref()] {
+            let (mut labels, mut gaps) = (vec![0; indices.len()], vec![0.0; indices.len()]);
+            Search::new(&rows, quantised, &centres).run(&indices, &mut labels, &mut gaps);
+            for ((&row, label), gap) in indices.iter().zip(labels).zip(gaps) {
+                let (nearest, true_gap) = expected[row as usize];
+                let context = (level, quantised.is_some(), row);
+                assert_eq!(label, nearest, "{context:?}");
+                assert!(
+                    gap.is_nan() || f64::from(gap.min(f32::MAX)) <= true_gap,
+                    "{gap} > {true_gap}, {context:?}"
+                );
+            }
+        }
+    }
+}
+
+fn check_forest<F: Element>(seed: u64, len: usize, dim: usize, k: usize) {
+    let (values, mut centres) = table::<F>(seed, len, dim, k);
+    for level in levels() {
+        let rows = Rows::new(&values, dim).at_level(level);
+        let forest = Forest::new(&rows);
+        let (mut owners, mut labels) = (Owners::new(&forest), vec![UNASSIGNED; len]);
+        for _ in 0..2 {
+            let before = labels.clone();
+            let moves = forest.assign(&centres, &mut owners, &mut labels).concat();
+            let expected = naive(&rows, &centres);
+            assert!(
+                forest
+                    .order()
+                    .iter()
+                    .zip(&labels)
+                    .all(|(&row, &label)| label == expected[row as usize].0)
+            );
+            let changed = (0..len)
+                .filter(|&row| before[row] != labels[row])
+                .map(|row| (row as u32, before[row]));
+            assert!(
+                moves
+                    .iter()
+                    .map(|change| (change.row, change.from))
+                    .eq(changed)
+            );
+            centres[..dim].copy_from_slice(&rows.row(len / 2));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn search_matches_naive(seed: u64, len in 1..150_usize, dim in prop_oneof![1..20_usize, 20..140_usize], k in 1..40_usize) {
+        check_search::<f32>(seed, len, dim, k);
+        check_search::<f64>(seed, len, dim, k);
+    }
+
+    #[test]
+    fn forest_matches_naive(seed: u64, len in prop_oneof![20 => 1..400_usize, 1 => 8000..9000_usize], dim in 1..=4_usize, k in 1..20_usize) {
+        check_forest::<f32>(seed, len, dim, k);
+        check_forest::<f64>(seed, len, dim, k);
+    }
+
+    #[test]
+    fn distances_are_the_same_direct_sums_at_every_level(seed: u64, dim in 1..70_usize) {
+        let (values, centre) = table::<f32>(seed, 3, dim, 1);
+        let at = |level| distances_to_centres(&Rows::new(&values, dim).at_level(level), 0, &[0; 3], &centre);
+        for (row, distance) in values.chunks(dim).zip(at(Level::new())) {
+            let direct: f64 = row.iter().zip(&centre).map(|(&x, c)| (f64::from(x) - c).powi(2)).sum();
+            prop_assert!((distance - direct).abs() <= 1e-13 * direct);
+        }
+        prop_assert!(levels().into_iter().all(|level| at(level) == at(Level::new())));
+    }
+
+    #[test]
+    fn seeding_takes_the_candidate_that_leaves_least(seed: u64, len in 8..200_usize, dim in 1..40_usize) {
+        let mut rng = Rng::new(seed);
+        let values: Vec<f64> = (0..len * dim).map(|_| rng.uniform()).collect();
+        let weights: Vec<f64> = (0..len).map(|_| 0.1 + rng.uniform()).collect();
+        for level in levels() {
+            let rows = Rows::new(&values, dim).at_level(level);
+            let distance = |a, b| squared_distance(&rows.row(a), &rows.row(b));
+            let left = |seed| (0..len).map(|row| weights[row] * distance(row, 0).min(distance(row, seed))).sum::<f64>();
+            let mut potential = Potential::new(&rows, Some(&weights));
+            potential.take_best(&[0]);
+            let taken = potential.take_best(&[1, 2, 3, 4]);
+            prop_assert!((1..5).all(|other| left(taken) <= left(other) * 1.0001));
+        }
+    }
+}
+
+#[test]
+fn the_largest_draw_lands_on_a_row_that_has_cost() {
+    let rows = Rows::new(vec![1.0, 2.0, 3.0, 4.0, 0.0], 1);
+    let mut potential = Potential::new(&rows, Some(&[1e8, 1.0, 1.0, 1.0, 1.0]));
+    potential.take_best(&[4]);
+    assert_eq!(potential.draw(&[0.0, 1.0]), Some(vec![0, 3]));
+}

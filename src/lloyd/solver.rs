@@ -1,0 +1,222 @@
+//! The one driver.
+
+use ndarray::{Array2, ArrayRef2};
+
+use super::engine::{Engine, Layout};
+use super::fit::{Fit, Stop, StopReason};
+use super::totals::Totals;
+use super::{centre, flat};
+use crate::data::{Points, Progress};
+use crate::error::{Error, Result};
+use crate::kernel::{UNASSIGNED, blocks};
+
+/// Runs Lloyd's algorithm on one set of points, as often as wanted and with any k.
+///
+/// It keeps its labels between runs, so a run from centres like the last ones costs little.
+#[derive(Debug)]
+pub(crate) struct Solver<'a> {
+    pub(super) points: &'a Points<'a>,
+    pub(super) layout: Layout<'a>,
+    engine: Engine<'a>,
+    pub(super) labels: Vec<u32>,
+    pub(super) totals: Totals,
+}
+
+impl<'a> Solver<'a> {
+    /// A solver for many iterations.
+    pub(crate) fn new(points: &'a Points<'a>) -> Self {
+        Self::for_passes(points, usize::MAX)
+    }
+
+    /// A solver that builds no index that `passes` passes over the rows would not repay.
+    pub(crate) fn for_passes(points: &'a Points<'a>, passes: usize) -> Self {
+        let (engine, layout) = Engine::choose(points, passes);
+        Self {
+            points,
+            layout,
+            engine,
+            labels: vec![UNASSIGNED; points.len()],
+            totals: Totals::new(points.dim()),
+        }
+    }
+
+    pub(crate) fn points(&self) -> &'a Points<'a> {
+        self.points
+    }
+
+    /// Iterates from at least one finite centre, and leaves every row labelled with its nearest.
+    ///
+    /// An iteration assigns the rows and then moves the centres; the one that finds them already
+    /// in place counts. Fails if there are fewer distinct rows than centres, or on cancelling.
+    pub(crate) fn run(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
+        let work = blocks::work(self.points.len(), self.points.dim(), start.nrows());
+        blocks::in_pool(work, || self.iterate(start, stop))
+    }
+
+    fn iterate(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
+        let mut centres = self.admissible(start);
+        let (k, mut iterations) = (centres.nrows(), 0);
+        self.assign(&centres);
+        let mut reason = StopReason::MaxIterations;
+
+        while iterations < stop.max_iter {
+            iterations += 1;
+            let means = self.next_centres(&centres);
+            if means == centres {
+                reason = StopReason::Converged;
+                break;
+            }
+            // Relocating a centre gains more than these sums can show.
+            let is_settling = stop.tolerance > 0.0 && self.empty_clusters(k).is_empty() && {
+                let before: f64 = self.errors(&centres).sum();
+                before - self.errors(&means).sum::<f64>() <= stop.tolerance * before
+            };
+            centres = means;
+            self.points.report(Progress::Iteration {
+                k,
+                iteration: iterations,
+            })?;
+            let has_moves = self.assign(&centres);
+            if is_settling {
+                reason = if has_moves {
+                    StopReason::Tolerance
+                } else {
+                    StopReason::Converged
+                };
+                break;
+            }
+        }
+
+        if self.fill_empty_clusters(&mut centres)? && reason == StopReason::Converged {
+            reason = StopReason::Tolerance;
+        }
+        Ok(Fit {
+            weights: (0..k).map(|cluster| self.totals.weight(cluster)).collect(),
+            errors: self.errors(&centres).collect(),
+            centres,
+            iterations,
+            reason,
+        })
+    }
+
+    /// Labels every row with its nearest centre. Returns whether any label changed.
+    pub(crate) fn assign(&mut self, centres: &ArrayRef2<f64>) -> bool {
+        let moves = self
+            .engine
+            .assign(self.points, flat(centres), &mut self.labels);
+        let has_moves = moves.iter().any(|moves| !moves.is_empty());
+        self.totals
+            .follow(self.layout, &self.labels, flat(centres), moves);
+        has_moves
+    }
+
+    /// The label of each point, for the centres of the last run.
+    pub(crate) fn labels(&self) -> Vec<usize> {
+        let Some(order) = self.layout.order else {
+            return self.labels.iter().map(|&label| label as usize).collect();
+        };
+        let mut labels = vec![0; order.len()];
+        for (&row, &label) in order.iter().zip(&self.labels) {
+            labels[row as usize] = label as usize;
+        }
+        labels
+    }
+
+    /// The points of each of the `k` clusters of the last run.
+    pub(crate) fn members(&self, k: usize) -> Vec<Vec<usize>> {
+        let mut members: Vec<_> = (0..k)
+            .map(|cluster| Vec::with_capacity(self.totals.rows(cluster) as usize))
+            .collect();
+        for (row, &label) in self.labels.iter().enumerate() {
+            members[label as usize].push(self.layout.original_index(row));
+        }
+        members
+    }
+
+    fn next_centres(&self, centres: &Array2<f64>) -> Array2<f64> {
+        let empty = self.empty_clusters(centres.nrows());
+        let relocated = (!empty.is_empty()).then(|| self.totals_with_relocation(centres, &empty));
+        let totals = relocated.as_ref().unwrap_or(&self.totals);
+        let mut means = flat(centres).to_vec();
+        for (cluster, mean) in means.chunks_exact_mut(centres.ncols()).enumerate() {
+            if totals.rows(cluster) > 0 {
+                totals.mean(cluster, mean);
+                if !self.admit(mean) {
+                    mean.copy_from_slice(centre(centres, cluster));
+                }
+            }
+        }
+        Array2::from_shape_vec(centres.dim(), means).expect("the shape is unchanged")
+    }
+
+    /// Puts empty clusters on far rows until none is left. Returns whether there were any.
+    ///
+    /// A centre put on a row keeps that row, so this ends within k rounds.
+    fn fill_empty_clusters(&mut self, centres: &mut Array2<f64>) -> Result<bool> {
+        let k = centres.nrows();
+        for round in 0..=k {
+            let empty = self.empty_clusters(k);
+            if empty.is_empty() {
+                return Ok(round > 0);
+            }
+            let far = self.farthest_rows(centres, empty.len(), false);
+            if far.is_empty() {
+                break;
+            }
+            for (cluster, row) in empty.into_iter().zip(far) {
+                centres
+                    .row_mut(cluster)
+                    .assign(&ndarray::aview1(&self.layout.rows.row(row)));
+            }
+            self.assign(centres);
+        }
+        // Rows so close that their distance underflows count as one.
+        let distinct = k - self.empty_clusters(k).len();
+        Err(Error::TooFewDistinctRows {
+            k,
+            distinct,
+            rows: self.points.len(),
+        })
+    }
+
+    fn empty_clusters(&self, k: usize) -> Vec<usize> {
+        (0..k)
+            .filter(|&cluster| self.totals.rows(cluster) == 0)
+            .collect()
+    }
+
+    fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
+        (0..centres.nrows()).map(|cluster| self.totals.error(cluster, centre(centres, cluster)))
+    }
+
+    /// `centres`, row-major, each as near as a centre of these points can be.
+    fn admissible(&self, centres: Array2<f64>) -> Array2<f64> {
+        let mut centres = if centres.is_standard_layout() {
+            centres
+        } else {
+            centres.as_standard_layout().into_owned()
+        };
+        for centre in centres
+            .rows_mut()
+            .into_iter()
+            .filter_map(|centre| centre.into_slice())
+        {
+            self.admit(centre);
+        }
+        centres
+    }
+
+    /// Rounds a centre to the data's type, on the unit sphere if the data is. Returns `false` for
+    /// one that has no direction to be scaled along.
+    fn admit(&self, centre: &mut [f64]) -> bool {
+        if self.points.is_spherical {
+            let length = centre.iter().map(|value| value * value).sum::<f64>().sqrt();
+            if !length.is_normal() {
+                return false;
+            }
+            centre.iter_mut().for_each(|value| *value /= length);
+        }
+        self.layout.rows.round(centre);
+        true
+    }
+}

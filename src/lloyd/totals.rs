@@ -1,0 +1,183 @@
+//! The mean and the error of each cluster, kept up to date from the rows that move.
+//!
+//! Running sums lose digits when something huge passes through them: a far outlier, a heavy row.
+//! Each cluster therefore also sums its turnover, and is added up afresh once that dwarfs what it
+//! now holds. The sums are then measured from one of its rows, so equal rows give their own value.
+
+use super::engine::Layout;
+use crate::kernel::{Moments, Move, Tally, UNASSIGNED, blocks};
+
+/// The most that turnover may exceed a sum by. It leaves the sum eight good digits.
+const MAX_TURNOVER: f64 = 1e7;
+
+#[derive(Clone, Debug)]
+pub(super) struct Totals {
+    dim: usize,
+    anchors: Vec<f64>,
+    moments: Moments,
+}
+
+impl Totals {
+    pub(super) fn new(dim: usize) -> Self {
+        Self {
+            dim,
+            anchors: Vec::new(),
+            moments: Moments::default(),
+        }
+    }
+
+    /// Follows `moves`, which have led to `labels` for `centres`.
+    pub(super) fn follow(
+        &mut self,
+        layout: Layout<'_>,
+        labels: &[u32],
+        centres: &[f64],
+        moves: Vec<Vec<Move>>,
+    ) {
+        // Clusters that are being dropped still have rows to give away.
+        let k = centres.len() / self.dim;
+        self.resize(k.max(self.moments.tallies.len()));
+        for (cluster, centre) in centres.chunks_exact(self.dim).enumerate() {
+            if self.rows(cluster) == 0 {
+                self.clear(cluster, centre);
+            }
+        }
+        let has_moves = moves.iter().any(|moves| !moves.is_empty());
+        self.add(layout, labels, &moves);
+        drop(moves);
+        self.resize(k);
+        if has_moves {
+            self.refresh_worn(layout, labels);
+        }
+    }
+
+    pub(super) fn rows(&self, cluster: usize) -> i64 {
+        self.moments.tallies[cluster].rows
+    }
+
+    pub(super) fn weight(&self, cluster: usize) -> f64 {
+        self.moments.tallies[cluster].weight
+    }
+
+    /// Writes the mean of a cluster that has rows to `mean`.
+    pub(super) fn mean(&self, cluster: usize, mean: &mut [f64]) {
+        let (weight, start) = (self.weight(cluster), cluster * self.dim);
+        let sums = self.anchors[start..]
+            .iter()
+            .zip(&self.moments.offsets[start..]);
+        for (mean, (anchor, offset)) in mean.iter_mut().zip(sums) {
+            *mean = anchor + offset / weight;
+        }
+    }
+
+    /// A cluster's weighted squared error about `point`.
+    pub(super) fn error(&self, cluster: usize, point: &[f64]) -> f64 {
+        if self.rows(cluster) == 0 {
+            return 0.0;
+        }
+        let (weight, start) = (self.weight(cluster), cluster * self.dim);
+        let share = weight.recip();
+        let sums = self.anchors[start..]
+            .iter()
+            .zip(&self.moments.offsets[start..]);
+        let gaps = point
+            .iter()
+            .zip(sums)
+            .map(|(point, (anchor, offset))| offset * share - (point - anchor));
+        self.error_about_mean(cluster).max(0.0) + weight * gaps.map(|gap| gap * gap).sum::<f64>()
+    }
+
+    fn error_about_mean(&self, cluster: usize) -> f64 {
+        let Tally {
+            weight, scatter, ..
+        } = self.moments.tallies[cluster];
+        let (offsets, share) = (
+            &self.moments.offsets[cluster * self.dim..][..self.dim],
+            weight.recip(),
+        );
+        scatter
+            - offsets
+                .iter()
+                .map(|offset| offset * (offset * share))
+                .sum::<f64>()
+    }
+
+    /// Adds the sums of `moves` in batches that depend on nothing but the moves.
+    pub(super) fn add(&mut self, layout: Layout<'_>, labels: &[u32], moves: &[Vec<Move>]) {
+        // Every batch has a table of sums of its own, which its moves must outweigh.
+        let least = (16 * self.moments.tallies.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
+        let total: usize = moves.iter().map(Vec::len).sum();
+        let (size, mut count) = (least.max(total / 64), 0);
+        let batches = moves.split_inclusive(|moves| {
+            count = if count >= size {
+                moves.len()
+            } else {
+                count + moves.len()
+            };
+            count >= size
+        });
+        let changes = blocks::map(batches, 4 * blocks::work(total, self.dim, 0), |batch| {
+            Moments::of_moves(layout.rows, layout.weights, labels, &self.anchors, batch)
+        });
+        for change in &changes {
+            self.moments.add(change);
+        }
+    }
+
+    /// Adds up again each cluster whose sums have lost too many digits.
+    pub(super) fn refresh_worn(&mut self, layout: Layout<'_>, labels: &[u32]) {
+        let k = self.moments.tallies.len();
+        let is_worn: Vec<bool> = (0..k).map(|cluster| self.is_worn(cluster)).collect();
+        if !is_worn.contains(&true) {
+            return;
+        }
+        // The heaviest row cannot lie far from the mean, compared with the error about it.
+        let mut heaviest: Vec<Option<usize>> = vec![None; k];
+        let mut members = Vec::new();
+        for (row, &label) in labels
+            .iter()
+            .enumerate()
+            .filter(|(_, label)| is_worn[**label as usize])
+        {
+            let anchor = heaviest[label as usize].get_or_insert(row);
+            if layout.weight(row) > layout.weight(*anchor) {
+                *anchor = row;
+            }
+            members.push(Move {
+                row: row as u32,
+                from: UNASSIGNED,
+            });
+        }
+        for (cluster, row) in heaviest.into_iter().enumerate() {
+            if let Some(row) = row {
+                self.clear(cluster, &layout.rows.row(row));
+            }
+        }
+        self.add(layout, labels, &[members]);
+    }
+
+    fn is_worn(&self, cluster: usize) -> bool {
+        let tally = self.moments.tallies[cluster];
+        if tally.rows == 0 {
+            return false;
+        }
+        let error = self.error_about_mean(cluster);
+        // Put this way round, sums that have overflowed count as worn.
+        let is_sound = tally.weight_turnover <= MAX_TURNOVER * tally.weight
+            && tally.scatter_turnover <= MAX_TURNOVER * error
+            && error.is_finite();
+        !is_sound
+    }
+
+    fn clear(&mut self, cluster: usize, anchor: &[f64]) {
+        self.anchors[cluster * self.dim..][..self.dim].copy_from_slice(anchor);
+        self.moments.offsets[cluster * self.dim..][..self.dim].fill(0.0);
+        self.moments.tallies[cluster] = Tally::default();
+    }
+
+    fn resize(&mut self, k: usize) {
+        self.anchors.resize(k * self.dim, 0.0);
+        self.moments.offsets.resize(k * self.dim, 0.0);
+        self.moments.tallies.resize(k, Tally::default());
+    }
+}

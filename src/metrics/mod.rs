@@ -1,0 +1,5 @@
+//! Scores for clusterings.
+
+mod agreement;
+
+pub use agreement::*;
