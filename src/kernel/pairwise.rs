@@ -1,0 +1,1 @@
+//! Distances between all pairs from two sets of points.
