@@ -1,0 +1,1 @@
+//! The location and spread of columns, and the axes of greatest spread.
