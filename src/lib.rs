@@ -1,5 +1,6 @@
 //! K-means clustering that also finds k.
 
+pub mod adapt;
 pub mod cluster;
 mod data;
 mod error;
@@ -21,6 +22,7 @@ pub use ndarray;
 
 /// The three traits, every method, and the types that they take and return.
 pub mod prelude {
+    pub use crate::adapt::*;
     pub use crate::cluster::*;
     pub use crate::estimate::*;
     pub use crate::init::*;

@@ -1,5 +1,6 @@
 //! Validated input, and the small types that every method shares.
 
+pub(crate) mod columns;
 mod dataset;
 mod float;
 mod points;
@@ -17,4 +18,4 @@ pub(crate) use rng::DEFAULT_SEED;
 pub use rng::Rng;
 pub(crate) use transform::Transform;
 pub use validate::{MAX_COLUMNS, MAX_ROWS};
-pub(crate) use validate::{checked_centres, checked_rows};
+pub(crate) use validate::{checked_centres, checked_rows, checked_weights};

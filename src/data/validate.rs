@@ -42,7 +42,7 @@ pub(crate) fn checked_rows<F: Float>(data: &ArrayRef2<F>) -> Result<(Rows<'_>, b
 }
 
 /// One finite, non-negative weight a row, not all zero.
-pub(super) fn checked_weights<F: Float>(weights: &ArrayRef1<F>, rows: usize) -> Result<Vec<f64>> {
+pub(crate) fn checked_weights<F: Float>(weights: &ArrayRef1<F>, rows: usize) -> Result<Vec<f64>> {
     if weights.len() != rows {
         return Err(Error::LengthMismatch {
             what: "weights",

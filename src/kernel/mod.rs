@@ -13,6 +13,7 @@ mod distance;
 mod element;
 mod moments;
 mod nearest;
+pub(crate) mod pairwise;
 mod potential;
 mod rows;
 #[cfg(test)]
