@@ -1,1 +1,0 @@
-//! Optimal clustering in one dimension.
