@@ -1,10 +1,25 @@
 //! Ways to choose the centres that a clusterer starts from.
 
+mod coverage;
+mod draw;
+mod forgy;
+mod furthest_first;
 mod given;
+mod greedy_trials;
+mod kaufman;
+mod macqueen;
 mod plus_plus;
+mod random_partition;
 
+pub(crate) use draw::{Urn, stand_in};
+pub use forgy::Forgy;
+pub use furthest_first::{FurthestFirst, SubsetFurthestFirst};
 pub use given::Given;
+pub use greedy_trials::{GreedyTrials, TrialCluster};
+pub use kaufman::Kaufman;
+pub use macqueen::MacQueen;
 pub use plus_plus::KMeansPlusPlus;
+pub use random_partition::RandomPartition;
 
 use ndarray::Array2;
 
