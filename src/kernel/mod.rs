@@ -11,10 +11,12 @@
 pub(crate) mod blocks;
 mod distance;
 mod element;
+mod labels;
 mod moments;
 mod nearest;
 pub(crate) mod pairwise;
 mod potential;
+mod prefetch;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -23,7 +25,8 @@ mod tree;
 
 pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Element;
-pub(crate) use moments::{Moments, Move, Tally, UNASSIGNED};
+pub(crate) use labels::{Move, UNASSIGNED, relabel};
+pub(crate) use moments::{Moments, Tally};
 pub(crate) use nearest::{QuantisedRows, Search};
 pub(crate) use potential::Potential;
 pub use rows::Rows;

@@ -4,17 +4,9 @@ use fearless_simd::{dispatch, f64x8, prelude::*};
 
 use super::distance::with_known_dim;
 use super::element::Element;
-use super::rows::{Rows, prefetch, with_values};
-
-/// The label of a row that is in no cluster yet.
-pub(crate) const UNASSIGNED: u32 = u32::MAX;
-
-/// A row whose label has changed, and the label that it had.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Move {
-    pub row: u32,
-    pub from: u32,
-}
+use super::labels::{Move, UNASSIGNED};
+use super::prefetch::prefetch_row;
+use super::rows::{Rows, with_values};
 
 /// The scalar sums of one cluster.
 #[derive(Clone, Copy, Debug, Default)]
@@ -54,7 +46,7 @@ impl Moments {
                 with_known_dim!(rows.dim(), dim => {
                     for (i, &Move { row, from }) in moves.iter().enumerate() {
                         if dim >= 8 && let Some(ahead) = moves.get(i + 8) {
-                            prefetch(&values[ahead.row as usize * dim..][..dim]);
+                            prefetch_row(values, ahead.row as usize, dim);
                         }
                         let row = row as usize;
                         let weight = weights.map_or(1.0, |weights| weights[row]);

@@ -154,13 +154,13 @@ impl<'a> Potential<'a> {
 fn transposed<F: Element>(rows: &Rows<'_>, values: &[F]) -> Vec<Lanes> {
     let (len, dim) = (rows.len(), rows.dim());
     let reach = dispatch!(rows.level(), _ => reach(values, rows.origin()));
-    let frame = Frame::<F>::new(rows.origin(), scale_for(reach / REACH));
+    let frame = Frame::new(values, rows.origin(), scale_for(reach / REACH));
     let mut columns = vec![Lanes([0.0; STRIP]); len.div_ceil(STRIP) * dim];
     blocks::map(
         columns.chunks_mut(dim).enumerate(),
         blocks::work(len, dim, 0),
         |(strip, columns)| {
-            dispatch!(rows.level(), simd => fill_strip(simd, &frame, values, strip * STRIP, len, columns));
+            dispatch!(rows.level(), simd => fill_strip(simd, &frame, strip * STRIP, len, columns));
         },
     );
     columns
@@ -169,8 +169,7 @@ fn transposed<F: Element>(rows: &Rows<'_>, values: &[F]) -> Vec<Lanes> {
 #[inline(always)]
 fn fill_strip<S: Simd, F: Element>(
     simd: S,
-    frame: &Frame<F>,
-    values: &[F],
+    frame: &Frame<'_, F>,
     first: usize,
     len: usize,
     columns: &mut [Lanes],
@@ -179,17 +178,19 @@ fn fill_strip<S: Simd, F: Element>(
     for start in (0..STRIP).step_by(lanes) {
         let rows: [u32; MAX_LANES] =
             std::array::from_fn(|lane| (first + start + lane).min(len - 1) as u32);
-        frame.for_each_column(
+        frame.for_each_square(
             simd,
-            values,
+            &rows,
             &rows,
             #[inline(always)]
-            // Only rows at both ends of the range of `f32` overflow.
-            |axis, column| {
-                column
-                    .max(-1e13)
-                    .min(1e13)
-                    .store_slice(&mut columns[axis].0[start..][..lanes])
+            |axis, square| {
+                for (column, values) in columns[axis..].iter_mut().zip(square) {
+                    // Only rows at both ends of the range of `f32` overflow.
+                    values
+                        .max(-1e13)
+                        .min(1e13)
+                        .store_slice(&mut column.0[start..][..lanes]);
+                }
             },
         );
     }

@@ -182,16 +182,3 @@ impl<'a> Rows<'a> {
         })
     }
 }
-
-/// Starts loading `values` into the cache, ahead of a read that the CPU could not predict.
-#[inline(always)]
-#[allow(unsafe_code, unused_variables)]
-pub(super) fn prefetch<T>(values: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in values.chunks(64 / size_of::<T>()).take(16) {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: the intrinsic needs only SSE, which every x86-64 CPU has. A prefetch cannot
-        // fault, and the address is inside a live slice anyway.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(line.as_ptr().cast()) };
-    }
-}

@@ -72,7 +72,7 @@ fn check_search<F: Element>(seed: u64, len: usize, dim: usize, k: usize) {
                 let context = (level, quantised.is_some(), row);
                 assert_eq!(label, nearest, "{context:?}");
                 assert!(
-                    gap.is_nan() || f64::from(gap.min(f32::MAX)) <= true_gap,
+                    gap.is_nan() || f64::from(gap) <= true_gap,
                     "{gap} > {true_gap}, {context:?}"
                 );
             }

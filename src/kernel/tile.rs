@@ -6,6 +6,7 @@
 use fearless_simd::prelude::*;
 
 use super::element::Element;
+use super::prefetch::prefetch;
 
 /// The most 32-bit lanes in a vector at any SIMD level.
 pub(super) const MAX_LANES: usize = 16;
@@ -23,13 +24,19 @@ pub(super) fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MAX_LANES]) -> 
     square
 }
 
-/// Coordinates in which `f32` is at its best: zero amid the data, and magnitudes near one.
+/// Reads rows in coordinates where `f32` is at its best: zero amid the data, magnitudes near one.
+///
+/// Rows are read in whole vectors, so a read may run into the next row. Those lanes become zero.
 #[derive(Debug)]
-pub(super) struct Frame<F> {
-    /// Padded by a vector of zeros.
+pub(super) struct Frame<'a, F> {
+    values: &'a [F],
+    /// The end of `values` followed by zeros, for the rows that have nothing to run into.
+    tail: Vec<F>,
+    tail_start: usize,
+    /// Followed by zeros too.
     origin: Vec<F>,
     dim: usize,
-    pub scale: f32,
+    scale: f32,
 }
 
 /// The scale that brings a distance of `reach` to one, as far as `f32` can.
@@ -58,54 +65,79 @@ pub(super) fn reach<F: Element>(points: &[F], origin: &[f64]) -> f64 {
     widest.into_iter().fold(0.0, f64::max)
 }
 
-impl<F: Element> Frame<F> {
+impl<'a, F: Element> Frame<'a, F> {
     /// `origin` holds values of `F`.
-    pub(super) fn new(origin: &[f64], scale: f32) -> Self {
+    pub(super) fn new(values: &'a [F], origin: &[f64], scale: f32) -> Self {
+        let tail_start = values.len().saturating_sub(origin.len() + MAX_LANES);
         let padded = origin.iter().chain(&[0.0; MAX_LANES]);
         Self {
+            values,
+            tail: [&values[tail_start..], &[F::default(); MAX_LANES]].concat(),
+            tail_start,
             origin: padded.map(|&value| F::narrow(value)).collect(),
             dim: origin.len(),
             scale,
         }
     }
 
-    /// One vector of a row's coordinates, from `axis` on. Lanes past the row's end hold junk.
+    /// The length of a row, rounded up to whole vectors.
     #[inline(always)]
-    pub(super) fn load<S: Simd>(&self, simd: S, values: &[F], row: usize, axis: usize) -> S::f32s {
-        #[cold]
-        fn padded<F: Element>(tail: &[F]) -> [F; MAX_LANES] {
-            std::array::from_fn(|lane| tail.get(lane).copied().unwrap_or_default())
-        }
-        let (start, lanes) = (row * self.dim + axis, S::f32s::LEN);
-        let origin = &self.origin[axis..][..lanes];
-        match values.get(start..start + lanes) {
-            Some(chunk) => F::load_centred(simd, chunk, origin, self.scale),
-            None => F::load_centred(simd, &padded(&values[start..])[..lanes], origin, self.scale),
-        }
+    pub(super) fn padded_dim<S: Simd>(&self) -> usize {
+        self.dim.next_multiple_of(S::f32s::LEN)
     }
 
-    /// Hands `store` each axis with that coordinate of `rows`, which are one vector's worth.
+    /// A row, and what follows it up to the padded length.
     #[inline(always)]
-    pub(super) fn for_each_column<S: Simd>(
+    pub(super) fn row<S: Simd>(&self, row: usize) -> &[F] {
+        let (start, len) = (row * self.dim, self.padded_dim::<S>());
+        let rest = if start < self.tail_start {
+            &self.values[start..]
+        } else {
+            &self.tail[start - self.tail_start..]
+        };
+        &rest[..len]
+    }
+
+    /// One vector of coordinates, from `axis` on, of a [`row`](Self::row).
+    #[inline(always)]
+    pub(super) fn load<S: Simd>(&self, simd: S, row: &[F], axis: usize) -> S::f32s {
+        let lanes = S::f32s::LEN;
+        let centred = F::load_centred(
+            simd,
+            &row[axis..][..lanes],
+            &self.origin[axis..][..lanes],
+            self.scale,
+        );
+        let lane = S::f32s::from_fn(simd, |lane| lane as f32);
+        lane.simd_lt((self.dim - axis) as f32)
+            .select(centred, S::f32s::splat(simd, 0.0))
+    }
+
+    /// Hands `store` the columns of one vector's worth of `rows`: a square of them at a time, with
+    /// the axis of the first. Meanwhile fetches the rows `ahead`.
+    #[inline(always)]
+    pub(super) fn for_each_square<S: Simd>(
         &self,
         simd: S,
-        values: &[F],
         rows: &[u32],
-        mut store: impl FnMut(usize, S::f32s),
+        ahead: &[u32],
+        mut store: impl FnMut(usize, &[S::f32s]),
     ) {
-        let lanes = S::f32s::LEN;
-        let rows = &rows[..lanes];
-        for first in (0..self.dim).step_by(lanes) {
+        let (lanes, len) = (S::f32s::LEN, self.padded_dim::<S>());
+        let (mut slices, mut later) = ([self.row::<S>(0); MAX_LANES], [0; MAX_LANES]);
+        for lane in 0..lanes {
+            slices[lane] = self.row::<S>(rows[lane] as usize);
+            later[lane] = ahead[lane] as usize * self.dim;
+        }
+        for first in (0..len).step_by(lanes) {
             let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
             for lane in 0..lanes {
-                square[lane] = self.load(simd, values, rows[lane] as usize, first);
-            }
-            let square = transpose(square);
-            for axis in 0..lanes {
-                if first + axis < self.dim {
-                    store(first + axis, square[axis]);
+                square[lane] = self.load(simd, slices[lane], first);
+                for line in (0..lanes).step_by(64 / size_of::<F>()) {
+                    prefetch(self.values, later[lane] + first + line);
                 }
             }
+            store(first, &transpose(square)[..lanes]);
         }
     }
 }

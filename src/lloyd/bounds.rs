@@ -4,8 +4,10 @@
 //! no more than the two centres move, so the row is left alone until the movement has used it up.
 //! This is the bound of Hamerly ("Making k-means even faster", 2010), kept as one number a row.
 
+use std::ops::Range;
+
 use crate::data::Points;
-use crate::kernel::{Move, Search, blocks, squared_distance};
+use crate::kernel::{Move, Search, blocks, relabel, squared_distance};
 
 #[derive(Debug)]
 pub(super) struct Bounds {
@@ -49,21 +51,25 @@ impl Bounds {
             blocks::work(len, dim, k),
             |(index, (labels, gaps))| {
                 let first = index * block;
-                let open = use_up_gaps(first, labels, gaps, &losses);
-                let (mut found, mut new_gaps) = (vec![0; open.len()], vec![0.0; open.len()]);
-                search.run(&open, &mut found, &mut new_gaps);
-
-                let (mut moves, mut count) = (vec![Move::default(); open.len()], 0);
-                for ((&row, label), gap) in open.iter().zip(found).zip(new_gaps) {
-                    let at = row as usize - first;
-                    let from = std::mem::replace(&mut labels[at], label);
-                    // An infinite gap could never be used up. NaN stays, and counts as none.
-                    gaps[at] = if gap > f32::MAX { f32::MAX } else { gap };
-                    moves[count] = Move { row, from };
-                    count += usize::from(from != label);
+                let rows = first as u32..(first + labels.len()) as u32;
+                let mut moves = Vec::new();
+                // Picking out rows costs something too, and reading them in order is faster.
+                if 4 * use_up_gaps(labels, gaps, &losses) < labels.len() {
+                    let mut found = vec![0; labels.len()];
+                    search.run(&rows.collect::<Vec<_>>(), &mut found, gaps);
+                    relabel(points.rows(), first, labels, &found, &mut moves);
+                } else {
+                    let open = without_gap(rows, gaps);
+                    let (mut found, mut new_gaps) = (vec![0; open.len()], vec![0.0; open.len()]);
+                    search.run(&open, &mut found, &mut new_gaps);
+                    for ((row, label), gap) in open.into_iter().zip(found).zip(new_gaps) {
+                        gaps[row as usize - first] = gap;
+                        let from = std::mem::replace(&mut labels[row as usize - first], label);
+                        if from != label {
+                            moves.push(Move { row, from });
+                        }
+                    }
                 }
-                moves.truncate(count);
-                moves.shrink_to_fit();
                 moves
             },
         )
@@ -94,18 +100,24 @@ impl Bounds {
     }
 }
 
-/// Takes the losses off a block's gaps, and lists the rows that have none left.
-fn use_up_gaps(first: usize, labels: &[u32], gaps: &mut [f32], losses: &[f32]) -> Vec<u32> {
-    let mut open: Vec<u32> = (first as u32..(first + labels.len()) as u32).collect();
-    if !losses.is_empty() {
-        let mut count = 0;
-        for ((row, &label), gap) in (first as u32..).zip(labels).zip(gaps) {
-            // The factor undoes any rounding up.
-            *gap = (*gap - losses[label as usize]) * (1.0 - f32::EPSILON);
-            open[count] = row;
-            count += 1 - usize::from(*gap > 0.0);
-        }
-        open.truncate(count);
+/// Takes the losses off a block's gaps, and counts the rows that have some left.
+fn use_up_gaps(labels: &[u32], gaps: &mut [f32], losses: &[f32]) -> usize {
+    if losses.is_empty() {
+        return 0;
     }
+    for (gap, &label) in gaps.iter_mut().zip(labels) {
+        // The factor undoes any rounding up.
+        *gap = (*gap - losses[label as usize]) * (1.0 - f32::EPSILON);
+    }
+    gaps.iter().map(|&gap| u32::from(gap > 0.0)).sum::<u32>() as usize
+}
+
+fn without_gap(rows: Range<u32>, gaps: &[f32]) -> Vec<u32> {
+    let (mut open, mut count) = (vec![0; gaps.len()], 0);
+    for (row, &gap) in rows.zip(gaps) {
+        open[count] = row;
+        count += 1 - usize::from(gap > 0.0);
+    }
+    open.truncate(count);
     open
 }

@@ -11,10 +11,11 @@ use std::arch::x86_64::{
 use fearless_simd::x86::{Avx2, Avx512};
 use fearless_simd::{Level, i32x8, i32x16, kernel, prelude::*};
 
+use super::judge::Judge;
 use super::quantised::{BytePoints, QuantisedRows};
-use super::ranking::{Judge, Leaders, Ranking, Scores, VECTORS};
+use super::ranking::{Leaders, Ranking, Scores, VECTORS};
 use crate::kernel::element::Element;
-use crate::kernel::rows::prefetch;
+use crate::kernel::prefetch::prefetch_row;
 use crate::kernel::tile::{MAX_LANES, transpose};
 
 /// An instruction set that multiplies unsigned by signed bytes and sums them in fours.
@@ -161,16 +162,12 @@ impl<'a> ByteFilter<'a> {
         let mut columns = vec![[S::i32s::splat(simd, 0); VECTORS]; self.rows.bytes.words_per_point];
         let mut scores = vec![[S::f32s::splat(simd, 0.0); VECTORS]; k];
         // An exact distance costs about as much as 32 scores of the float filter.
-        let budget = VECTORS * lanes * (k / 32 + 1);
+        let budget = VECTORS * lanes * (k / 32 + 2);
 
-        while let Some(tile) = judge.next_tile::<S>() {
-            for &row in judge
-                .pending()
-                .iter()
-                .skip(VECTORS * lanes)
-                .take(VECTORS * lanes)
-            {
-                prefetch(&self.rows.bytes.words[row as usize * columns.len()..][..columns.len()]);
+        while !judge.pending().is_empty() {
+            let tile = judge.tile::<S>(0);
+            for &row in &judge.tile::<S>(1)[..VECTORS * lanes] {
+                prefetch_row(&self.rows.bytes.words, row as usize, columns.len());
             }
             let terms = [
                 self.load(simd, &tile[..lanes], &mut columns, 0),
@@ -195,9 +192,10 @@ impl<'a> ByteFilter<'a> {
                 self.rank(simd, leaders[1], terms[1]),
             ];
             if judge.settle(simd, rankings, &scores, self.rows.scale) > budget {
-                return;
+                break;
             }
         }
+        judge.hold_contests(simd);
     }
 
     /// Transposes the words of one vector of rows into `columns`.

@@ -5,9 +5,10 @@
 
 use fearless_simd::prelude::*;
 
-use super::ranking::{Judge, Leaders, Ranking, Scores, VECTORS};
+use super::judge::Judge;
+use super::ranking::{Leaders, Ranking, Scores, VECTORS};
 use crate::kernel::element::Element;
-use crate::kernel::rows::prefetch;
+
 use crate::kernel::tile::{Frame, reach, scale_for};
 
 /// Covers products that underflow.
@@ -63,50 +64,45 @@ impl FloatFilter {
         judge: &mut Judge<'_, F>,
     ) {
         let (dim, k, lanes) = (origin.len(), self.biases.len(), S::f32s::LEN);
-        let frame = Frame::<F>::new(origin, self.scale);
+        let frame = Frame::new(judge.values, origin, self.scale);
         let zeros = [S::f32s::splat(simd, 0.0); VECTORS];
-        let (mut columns, mut scores) = (vec![zeros; dim], vec![zeros; k]);
+        let (mut columns, mut scores) = (vec![zeros; frame.padded_dim::<S>()], vec![zeros; k]);
 
-        while let Some(tile) = judge.next_tile::<S>() {
+        while !judge.pending().is_empty() {
+            let (tile, ahead) = (judge.tile::<S>(0), judge.tile::<S>(1));
             let mut norms = zeros;
             for vector in 0..VECTORS {
-                if dim >= 8 {
-                    for &row in judge
-                        .pending()
-                        .iter()
-                        .skip((VECTORS + vector) * lanes)
-                        .take(lanes)
-                    {
-                        prefetch(&judge.values[row as usize * dim..][..dim]);
-                    }
-                }
-                let mut norm = zeros[0];
-                frame.for_each_column(
+                let mut sums = [zeros[0]; 4];
+                frame.for_each_square(
                     simd,
-                    judge.values,
-                    &tile[vector * lanes..],
+                    &tile[vector * lanes..][..lanes],
+                    &ahead[vector * lanes..][..lanes],
                     #[inline(always)]
-                    |axis, column| {
-                        columns[axis][vector] = column;
-                        norm = column.mul_add(column, norm);
+                    |first, square| {
+                        let columns = &mut columns[first..][..lanes];
+                        for i in 0..lanes {
+                            columns[i][vector] = square[i];
+                            sums[i % 4] = square[i].mul_add(square[i], sums[i % 4]);
+                        }
                     },
                 );
-                norms[vector] = norm;
+                norms[vector] = (sums[0] + sums[1]) + (sums[2] + sums[3]);
             }
 
+            let columns = &columns[..dim];
             let mut leaders = [Leaders::new(simd); VECTORS];
             let mut next = 0;
             while k - next >= 6 && k - next != 8 {
-                next += self.score::<S, 6>(simd, &columns, next, &mut scores, &mut leaders);
+                next += self.score::<S, 6>(simd, columns, next, &mut scores, &mut leaders);
             }
             while k - next >= 4 {
-                next += self.score::<S, 4>(simd, &columns, next, &mut scores, &mut leaders);
+                next += self.score::<S, 4>(simd, columns, next, &mut scores, &mut leaders);
             }
             if k - next >= 2 {
-                next += self.score::<S, 2>(simd, &columns, next, &mut scores, &mut leaders);
+                next += self.score::<S, 2>(simd, columns, next, &mut scores, &mut leaders);
             }
             if k > next {
-                self.score::<S, 1>(simd, &columns, next, &mut scores, &mut leaders);
+                self.score::<S, 1>(simd, columns, next, &mut scores, &mut leaders);
             }
 
             let rankings = [
@@ -115,6 +111,7 @@ impl FloatFilter {
             ];
             judge.settle(simd, rankings, &scores, self.scale);
         }
+        judge.hold_contests(simd);
     }
 
     /// Scores the tile against `COUNT` centres from `first` on, and returns `COUNT`.

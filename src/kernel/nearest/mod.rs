@@ -8,6 +8,7 @@
 #[cfg(target_arch = "x86_64")]
 mod byte_filter;
 mod float_filter;
+mod judge;
 mod quantised;
 mod ranking;
 
@@ -16,8 +17,8 @@ use fearless_simd::dispatch;
 use super::blocks;
 use super::rows::{Rows, with_values};
 use float_filter::FloatFilter;
+use judge::Judge;
 pub(crate) use quantised::QuantisedRows;
-use ranking::Judge;
 
 /// Fewer rows than this do not repay the preparation of a filter.
 const MIN_FILTERED_ROWS: usize = 12;
@@ -52,7 +53,7 @@ impl<'a> Search<'a> {
     }
 
     /// Writes the nearest centre of each of `indices` to `labels`, and to `gaps` a lower bound on
-    /// how much further away the second nearest is.
+    /// how much further away the second nearest is. A gap is never infinite; NaN means none.
     pub(crate) fn run(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         let (level, origin) = (self.rows.level(), self.rows.origin());
         with_values!(self.rows, values => {

@@ -95,7 +95,7 @@ impl BytePoints {
     ) -> Self {
         let dim = origin.len();
         let (len, words_per_point) = (values.len() / dim, dim.div_ceil(4));
-        let frame = Frame::<F>::new(origin, scale);
+        let frame = Frame::new(values, origin, scale);
         let mut words = vec![0; len * words_per_point + MAX_LANES];
         let mut roundings = vec![Rounding::default(); len];
 
@@ -111,7 +111,7 @@ impl BytePoints {
                 dispatch!(level, simd => {
                     let targets = words.chunks_exact_mut(words_per_point).zip(roundings);
                     for (row, (words, rounding)) in rows.zip(targets) {
-                        load_point(simd, &frame, values, row, dim, &mut point);
+                        load_point(simd, &frame, row, &mut point);
                         *rounding = round_point(simd, &point, range, words);
                     }
                 });
@@ -127,21 +127,13 @@ impl BytePoints {
 
 /// Fills `point` with a row's coordinates in `frame`, leaving zeros after them.
 #[inline(always)]
-fn load_point<S: Simd, F: Element>(
-    simd: S,
-    frame: &Frame<F>,
-    values: &[F],
-    row: usize,
-    dim: usize,
-    point: &mut [f32],
-) {
-    let lanes = S::f32s::LEN;
-    for axis in (0..dim).step_by(lanes) {
+fn load_point<S: Simd, F: Element>(simd: S, frame: &Frame<'_, F>, row: usize, point: &mut [f32]) {
+    let (row, lanes) = (frame.row::<S>(row), S::f32s::LEN);
+    for axis in (0..row.len()).step_by(lanes) {
         frame
-            .load(simd, values, row, axis)
+            .load(simd, row, axis)
             .store_slice(&mut point[axis..][..lanes]);
     }
-    point[dim..dim.next_multiple_of(lanes)].fill(0.0);
 }
 
 /// `point` is a whole number of runs of four vectors; each run packs into one vector of words.

@@ -6,7 +6,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use super::{Bounds, FAN_OUT, FIRST_LEAF, Forest, LEAF_ROWS, NODES, TREE_ROWS, with_const_dim};
 use crate::kernel::blocks;
 use crate::kernel::element::Element;
-use crate::kernel::moments::{Move, UNASSIGNED};
+use crate::kernel::labels::{Move, UNASSIGNED, overwrite};
 use crate::kernel::rows::with_values;
 
 /// For each node, the label that all its rows have, or `UNASSIGNED` if they may differ.
@@ -145,21 +145,9 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
     }
 
     fn relabel(&mut self, first: usize, new: &[u32; LEAF_ROWS]) {
-        let old = self.labels.get_mut(first..).unwrap_or_default();
-        let len = old.len().min(LEAF_ROWS);
-        if old[..len] == new[..len] {
-            return;
-        }
-        let (mut moves, mut count) = ([Move::default(); LEAF_ROWS], 0);
-        for i in 0..len {
-            moves[count % LEAF_ROWS] = Move {
-                row: (self.first_row + first + i) as u32,
-                from: old[i],
-            };
-            count += usize::from(old[i] != new[i]);
-        }
-        old[..len].copy_from_slice(&new[..len]);
-        self.moves.extend_from_slice(&moves[..count]);
+        let labels = self.labels.get_mut(first..).unwrap_or_default();
+        let len = labels.len().min(LEAF_ROWS);
+        dispatch!(self.level, simd => overwrite(simd, self.first_row + first, &mut labels[..len], &new[..len], &mut self.moves));
     }
 }
 
