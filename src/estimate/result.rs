@@ -18,12 +18,19 @@ pub struct CurvePoint {
     pub inertia: f64,
     /// The estimator's own measure. Its documentation says what it is.
     pub score: f64,
+    /// For the additive penalty, the k that is estimated when this one is assumed.
+    pub estimated_k: Option<usize>,
 }
 
 impl CurvePoint {
     /// One point of a curve.
     pub fn new(k: usize, inertia: f64, score: f64) -> Self {
-        Self { k, inertia, score }
+        Self {
+            k,
+            inertia,
+            score,
+            estimated_k: None,
+        }
     }
 }
 
@@ -34,6 +41,8 @@ pub struct Estimate<F> {
     candidates: Vec<usize>,
     curve: Vec<CurvePoint>,
     hit_limit: bool,
+    /// Sentences for the report.
+    remarks: Vec<String>,
 }
 
 impl<F: Float> Estimate<F> {
@@ -69,7 +78,15 @@ impl<F: Float> Estimate<F> {
             candidates,
             curve,
             hit_limit,
+            remarks: Vec::new(),
         })
+    }
+
+    /// Adds sentences to the printed report, one a line.
+    #[must_use]
+    pub(crate) fn with_remarks(mut self, remarks: impl IntoIterator<Item = String>) -> Self {
+        self.remarks.extend(remarks);
+        self
     }
 
     /// The number of clusters: 1 where the data has no cluster structure.
@@ -114,6 +131,27 @@ impl<F: Float> Estimate<F> {
 
 impl<F: Float> fmt::Display for Estimate<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "k = {} (candidates: {:?})", self.k(), self.candidates)
+        write!(f, "k = {}", self.k())?;
+        if let (Some(first), Some(last)) = (self.curve.first(), self.curve.last()) {
+            write!(f, " (tried {} to {})", first.k, last.k)?;
+        }
+        for remark in &self.remarks {
+            write!(f, "\n{remark}")?;
+        }
+        if self.candidates.len() > 1 {
+            let others: Vec<String> = self.candidates[1..].iter().map(usize::to_string).collect();
+            write!(
+                f,
+                "\nOther candidates, the best first: {}.",
+                others.join(", ")
+            )?;
+        }
+        if self.hit_limit {
+            write!(
+                f,
+                "\nThe search ended at its limit, so a wider k_range may give another k."
+            )?;
+        }
+        Ok(())
     }
 }

@@ -1,1 +1,187 @@
-//! Penalized k-means.
+//! Penalized k-means: the error of each k plus a price for its clusters.
+
+mod adaptive;
+mod published;
+
+use std::ops::RangeBounds;
+
+use super::range::KRange;
+use super::sweep::plug_in_fit;
+use super::{CurvePoint, Estimate, KEstimator};
+use crate::cluster::{Clusterer, Clustering, KMeans};
+use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Rng};
+use crate::error::Result;
+use crate::lloyd::{Fit, Solver, Stop};
+
+/// How [`PenalizedK`] prices clusters. Below, Eₖ is the k-means error with k clusters.
+///
+/// The last three are the rules of Kamgar-Parsi and Kamgar-Parsi, "Penalized k-means algorithms
+/// for finding the number of clusters" (2020). They are exact for equal, well-separated discs in
+/// the plane and often wrong elsewhere. Unless given a range they search k from 1 to 30, or to the
+/// square root of the number of distinct rows if that is less, and they never widen it. The
+/// [`score`](CurvePoint::score) on their curves is k·Eₖ/E₁.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let discs = Blobs::balls(4, 2).generate()?.points;
+/// for penalty in [Penalty::Adaptive, Penalty::Multiplicative, Penalty::Combined] {
+///     assert_eq!(PenalizedK::new().penalty(penalty).estimate(&discs)?.k(), 4);
+/// }
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Penalty {
+    /// Prices clusters by description length, then counts those that a valley in the density
+    /// keeps apart. It needs no range, and searches up to k = 1,024 unless given one. Its
+    /// [`score`](CurvePoint::score) is the description length in nats a row, less that of k = 1.
+    #[default]
+    Adaptive,
+    /// Eₖ + λk. Each assumed k sets λ = N·D²/(4k) from its two closest centres, D apart, and is a
+    /// candidate if it then has the least penalized error. The answer is the candidate with the
+    /// least k·Eₖ, or the multiplicative one if there is none.
+    Additive,
+    /// The least k·Eₖ. The candidates are its local minima.
+    Multiplicative,
+    /// The additive candidate that is the lowest local minimum of k·Eₖ. If none is one, the answer
+    /// is the multiplicative one, and the report says so.
+    Combined,
+}
+
+/// Finds the number of clusters. Use this one when you do not know k.
+///
+/// It clusters the data at many k and weighs each error against a [`Penalty`]. The default one
+/// needs no range and no tuning, and answers 1 where there is no cluster structure.
+///
+/// Large tables are searched on a sample, so the errors on the [`curve`](Estimate::curve) are then
+/// estimates. The returned clustering always covers every row.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(7, 5).generate()?.points;
+/// let found = PenalizedK::new().estimate(&data)?;
+/// assert_eq!(found.k(), 7);
+///
+/// let capped = PenalizedK::new().k_range(1..=4).estimate(&data)?;
+/// assert_eq!((capped.k(), capped.hit_limit()), (4, true));
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct PenalizedK<C = KMeans> {
+    penalty: Penalty,
+    range: KRange,
+    seed: u64,
+    /// `None` for the built-in sweep.
+    clusterer: Option<C>,
+}
+
+impl PenalizedK {
+    /// [`Penalty::Adaptive`], on a sweep that makes each k's clustering from its neighbour's.
+    pub fn new() -> Self {
+        Self {
+            penalty: Penalty::default(),
+            range: KRange::default(),
+            seed: DEFAULT_SEED,
+            clusterer: None,
+        }
+    }
+}
+
+impl Default for PenalizedK {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<C> PenalizedK<C> {
+    /// Sets the rule.
+    #[must_use]
+    pub fn penalty(self, penalty: Penalty) -> Self {
+        Self { penalty, ..self }
+    }
+
+    /// Keeps the answer within `range`, such as `2..=40` or `5..`.
+    #[must_use]
+    pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
+        let range = KRange::new(range);
+        Self { range, ..self }
+    }
+
+    /// Seeds the sampling of rows. A given clusterer keeps its own seed.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Calls `clusterer` on all the rows at every k tried, in place of the sweep. The curve then
+    /// holds its errors.
+    #[must_use]
+    pub fn clusterer<D>(self, clusterer: D) -> PenalizedK<D> {
+        PenalizedK {
+            penalty: self.penalty,
+            range: self.range,
+            seed: self.seed,
+            clusterer: Some(clusterer),
+        }
+    }
+}
+
+impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
+    fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        let fit_at = (self.clusterer.as_ref()).map(|own| move |k| plug_in_fit(own, data, k));
+        let job = Job {
+            points: data.points(),
+            range: self.range,
+            plug_in: fit_at.as_ref().map(|fit_at| fit_at as _),
+        };
+        let mut rng = Rng::new(self.seed);
+        let found = match self.penalty {
+            Penalty::Adaptive => adaptive::search(&job, &mut rng),
+            penalty => published::search(&job, penalty, &mut rng),
+        }?;
+        let clustering = Clustering::from_fit(found.solver, found.fit);
+        let estimate = Estimate::new(clustering, found.candidates, found.curve, found.hit_limit)?;
+        Ok(estimate.with_remarks(found.remarks))
+    }
+}
+
+/// What a rule is asked, without the float type.
+struct Job<'a> {
+    points: &'a Points<'a>,
+    range: KRange,
+    /// The user's clusterer, on all of `points`.
+    plug_in: Option<&'a dyn Fn(usize) -> Result<Fit>>,
+}
+
+/// What a rule answers: an [`Estimate`] without the float type.
+struct Found<'a> {
+    /// Has labelled every row for `fit`.
+    solver: Solver<'a>,
+    fit: Fit,
+    candidates: Vec<usize>,
+    curve: Vec<CurvePoint>,
+    hit_limit: bool,
+    remarks: Vec<String>,
+}
+
+impl<'a> Job<'a> {
+    /// Carries one level of the search to every row. A plug-in's level stays as it made it.
+    fn finish(&self, level: &Fit) -> Result<(Solver<'a>, Fit)> {
+        let mut solver = Solver::for_passes(self.points, FINAL_PASSES);
+        let fit = match self.plug_in {
+            Some(_) => Fit {
+                iterations: level.iterations,
+                reason: level.reason,
+                ..solver.run(level.centres.clone(), Stop::AT_ONCE)?
+            },
+            None => solver.run(level.centres.clone(), FINAL)?,
+        };
+        Ok((solver, fit))
+    }
+}
+
+/// The run over all rows that ends a search. It starts close, and takes about `FINAL_PASSES`.
+const FINAL: Stop = Stop::new(100, 1e-4);
+const FINAL_PASSES: usize = 4;

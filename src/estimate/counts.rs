@@ -1,1 +1,0 @@
-//! Weights as counts of distinct rows.

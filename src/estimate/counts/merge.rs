@@ -1,0 +1,61 @@
+//! Finds equal rows.
+
+use crate::data::Points;
+use crate::kernel::blocks;
+
+/// Where each distinct row first occurs, in that order, and the summed weight of each.
+pub(super) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
+    const VACANT: u32 = u32::MAX;
+    let (len, rows) = (points.len(), points.rows());
+    let mut hashes = vec![0_u32; len];
+    let parts = blocks::ranges(len, 1 << 13).zip(hashes.chunks_mut(1 << 13));
+    blocks::map(
+        parts,
+        blocks::work(len, points.dim(), 16),
+        |(range, hashes)| {
+            let mut values = Vec::new();
+            for (row, hash) in range.zip(hashes) {
+                values.clear();
+                rows.append_row(row, &mut values);
+                *hash = (hash_row(&values, 0) >> 32) as u32;
+            }
+        },
+    );
+
+    // An open-addressed table of places in `firsts`, never more than half full.
+    let mut slots = vec![VACANT; 2 * len];
+    let (mut firsts, mut weights) = (Vec::with_capacity(len), Vec::with_capacity(len));
+    for (row, &hash) in hashes.iter().enumerate() {
+        let mut slot = ((u128::from(hash) * slots.len() as u128) >> 32) as usize;
+        loop {
+            let place = slots[slot];
+            if place == VACANT {
+                slots[slot] = firsts.len() as u32;
+                firsts.push(row as u32);
+                weights.push(points.weight(row));
+                break;
+            }
+            let first = firsts[place as usize] as usize;
+            if hashes[first] == hash && rows.compare(first, row).is_eq() {
+                weights[place as usize] += points.weight(row);
+                break;
+            }
+            slot = if slot + 1 < slots.len() { slot + 1 } else { 0 };
+        }
+    }
+    (firsts, weights)
+}
+
+/// 64 well-mixed bits that are equal for equal rows, and the same on every machine.
+pub(crate) fn hash_row(row: &[f64], seed: u64) -> u64 {
+    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+    let fold = |bits: u64| {
+        let product = u128::from(bits) * u128::from(ODD);
+        product as u64 ^ (product >> 64) as u64
+    };
+    // Adding zero turns −0 into 0.
+    let mixed = row.iter().fold(fold(seed ^ ODD), |hash, value| {
+        fold(hash ^ (value + 0.0).to_bits()).rotate_left(23)
+    });
+    fold(fold(mixed) ^ ODD)
+}

@@ -1,0 +1,191 @@
+//! Turns weighted, repeated or rounded rows into observations that a statistical test can count.
+//!
+//! Only the proportions of the weights are used, so scaling them or repeating the whole table
+//! changes nothing. Equal rows are separate observations where rounding explains them, as in a
+//! histogram. Elsewhere they are copies of one observation, which weighs more but proves no more.
+
+mod merge;
+mod rounding;
+
+pub(crate) use merge::hash_row;
+
+use crate::data::{Points, Rng};
+use crate::kernel::Rows;
+
+/// Up to this many distinct values are as likely to be separate groups as a sample of anything.
+pub(crate) const HANDFUL: usize = 12;
+
+/// A weight within this of a whole number of units is one.
+const WHOLE: f64 = 1e-3;
+
+/// The distinct rows of a table, and how many observations each stands for.
+#[derive(Debug)]
+pub(crate) struct Counts<'a> {
+    points: &'a Points<'a>,
+    /// Where each distinct row first occurs.
+    rows: Vec<u32>,
+    /// The summed weight of each.
+    weights: Vec<f64>,
+    /// The weight of one observation. A lighter row is still one.
+    unit: f64,
+    /// The step that each column was rounded to, or 0.
+    steps: Vec<f64>,
+}
+
+/// Observations drawn from [`Counts`]. Their weights add up to their effective number.
+#[derive(Debug)]
+pub(crate) struct Sample<'a> {
+    /// The rows as they are, which may repeat.
+    pub exact: Points<'a>,
+    /// The same rows in `f64`, each moved at random within its rounding step.
+    pub spread: Points<'a>,
+    /// The table's weight for each unit of weight here.
+    pub scale: f64,
+    /// Whether every observation is here.
+    pub is_complete: bool,
+}
+
+impl<'a> Counts<'a> {
+    /// Takes one pass over the rows.
+    pub(crate) fn new(points: &'a Points<'a>) -> Self {
+        let (rows, weights) = merge::equal_rows(points);
+        let steps = rounding::steps(points, &rows, &weights);
+        let is_even = weights.iter().all(|&weight| weight == weights[0]);
+        let unit = if is_even {
+            weights[0]
+        } else if rounding::fills_grid(points, &rows, &steps) {
+            common_unit(&weights).unwrap_or_else(|| quantile(&weights, 0.1))
+        } else {
+            // Only a row that outweighs nearly all others is a spike of many observations.
+            4.0 * quantile(&weights, 0.9)
+        };
+        Self {
+            points,
+            rows,
+            weights,
+            unit,
+            steps,
+        }
+    }
+
+    /// The summed weight of each distinct row.
+    pub(crate) fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// Whether there are too few distinct rows to test, and they are no histogram.
+    pub(crate) fn is_handful(&self) -> bool {
+        self.rows.len() <= HANDFUL && self.rounding_error() == 0.0
+    }
+
+    /// Where each distinct row first occurs.
+    pub(crate) fn rows(&self) -> &[u32] {
+        &self.rows
+    }
+
+    /// The share of the weight that is in the rows for which `holds`.
+    pub(crate) fn share(&self, holds: impl Fn(usize) -> bool) -> f64 {
+        let rows = self.rows.iter().zip(&self.weights);
+        let part: f64 = rows
+            .filter(|(row, _)| holds(**row as usize))
+            .map(|(_, weight)| weight)
+            .sum();
+        part / self.weights.iter().sum::<f64>()
+    }
+
+    /// The squared error that rounding hides in each row: 0 if no column is rounded.
+    pub(crate) fn rounding_error(&self) -> f64 {
+        self.steps.iter().map(|step| step * step / 12.0).sum()
+    }
+
+    /// Every observation if there are at most twice `size`, and otherwise about `size` of them.
+    pub(crate) fn sample(&self, size: usize, rng: &mut Rng) -> Sample<'a> {
+        self.boosted_sample(size, |_| 1.0, rng)
+    }
+
+    /// As [`sample`](Self::sample), with each row of the table drawn `boost(row)` times as often,
+    /// and weighing that much less.
+    pub(crate) fn boosted_sample(
+        &self,
+        size: usize,
+        boost: impl Fn(usize) -> f64,
+        rng: &mut Rng,
+    ) -> Sample<'a> {
+        let observations = |weight: f64| ((weight / self.unit + WHOLE) as u64).max(1) as f64;
+        let total: f64 = self.weights.iter().map(|&w| observations(w)).sum();
+        let is_complete = total <= 2.0 * size as f64;
+        let rate = size as f64 / self.weights.iter().sum::<f64>();
+
+        // One pick at a random place in each unit of chance: steadier than independent draws.
+        let (mut picks, mut covered, mut next) = (Vec::new(), 0.0, rng.uniform());
+        for (&row, &weight) in self.rows.iter().zip(&self.weights) {
+            let (row, available) = (row as usize, observations(weight));
+            let expected = weight * rate * boost(row);
+            if is_complete || expected >= available {
+                picks.extend(std::iter::repeat_n(
+                    (row, weight / available),
+                    available as usize,
+                ));
+                continue;
+            }
+            covered += expected;
+            while next < covered {
+                picks.push((row, weight / expected));
+                next = next.floor() + 1.0 + rng.uniform();
+            }
+        }
+        self.assemble(picks, is_complete, rng)
+    }
+
+    fn assemble(&self, picks: Vec<(usize, f64)>, is_complete: bool, rng: &mut Rng) -> Sample<'a> {
+        let (rows, mut weights): (Vec<usize>, Vec<f64>) = picks.into_iter().unzip();
+        let is_even = weights
+            .iter()
+            .all(|weight| (weight / weights[0] - 1.0).abs() < 1e-9);
+        // Kish's effective sample size.
+        let scale = weights.iter().map(|w| w * w).sum::<f64>() / weights.iter().sum::<f64>();
+        weights.iter_mut().for_each(|weight| *weight /= scale);
+        let weights = (!is_even).then_some(weights);
+
+        let dim = self.points.dim();
+        let mut values = Vec::with_capacity(rows.len() * dim);
+        for &row in &rows {
+            self.points.rows().append_row(row, &mut values);
+        }
+        for (value, &step) in values.iter_mut().zip(self.steps.iter().cycle()) {
+            if step > 0.0 {
+                *value += step * (rng.uniform() - 0.5);
+            }
+        }
+        let with_weights = |rows| self.points.derive(rows, weights.clone().map(Into::into));
+        Sample {
+            exact: with_weights(self.points.rows().select(&rows)),
+            spread: with_weights(Rows::new(values, dim)),
+            scale,
+            is_complete,
+        }
+    }
+}
+
+/// The largest weight that all are whole multiples of, if the lightest is at most 64 of it.
+fn common_unit(weights: &[f64]) -> Option<f64> {
+    let lightest = weights.iter().copied().fold(f64::INFINITY, f64::min);
+    (1..=64)
+        .map(|parts| lightest / f64::from(parts))
+        .find(|unit| {
+            weights.iter().all(|weight| {
+                let count = weight / unit;
+                // Weights in `f32` hold seven digits.
+                (count - count.round()).abs() <= WHOLE.max(1e-6 * count)
+            })
+        })
+}
+
+/// The value that `share` of `values` lie below. There is at least one value.
+pub(crate) fn quantile(values: &[f64], share: f64) -> f64 {
+    let rank = ((values.len() as f64 * share) as usize).min(values.len() - 1);
+    *values
+        .to_vec()
+        .select_nth_unstable_by(rank, f64::total_cmp)
+        .1
+}

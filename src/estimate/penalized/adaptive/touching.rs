@@ -1,0 +1,91 @@
+//! Finds a level of the sweep whose pieces are all clusters, though some touch.
+//!
+//! Joining loses such clusters: few rows show no significant valley, and one doubtful pair among
+//! many is enough. Where the curve singles a level out, its pairs are judged together instead.
+
+use super::groups::Groups;
+use super::length::Lengths;
+use super::line::Line;
+use super::mixture::{self, Mixture};
+use super::pieces::{Cloud, neighbours};
+use super::valley::{self, CONVINCING};
+use crate::estimate::sweep::Sweep;
+
+/// A bend this sharp marks a level. An evenly filled region has bends near 1, except at its first
+/// few cuts.
+pub(super) const SHARP_BEND: f64 = 3.0;
+
+/// A level that is marked only by a bend must save this many nats a row.
+const REAL_GAIN: f64 = 0.25;
+
+/// A level within this many nats a row of the shortest is about as good. Halving a round Gaussian
+/// costs about twice this.
+const NEAR_BEST: f64 = 0.15;
+
+/// A log-likelihood ratio that is strong evidence: odds of about 150 to 1.
+const STRONG: f64 = 5.0;
+
+/// A fitted mixture has two peaks if its saddle is below this share of the lower one.
+const TWO_PEAKS: f64 = 0.85;
+
+/// Beyond this k, one cluster more or less bends the curve by chance.
+const LAST_BEND: usize = 40;
+
+/// The finest such level with more than `joined` clusters.
+pub(super) fn finest_level(
+    cloud: &Cloud<'_>,
+    sweep: &Sweep,
+    lengths: &Lengths,
+    joined: usize,
+) -> Option<Groups> {
+    let shortest = lengths.shortest();
+    let fits = sweep.fits().rev();
+    fits.filter(|fit| (joined + 1..=shortest).contains(&fit.k()))
+        .find_map(|fit| {
+            let (k, length) = (fit.k(), lengths.at(fit.k()));
+            let marks = Marks {
+                is_bend: k <= LAST_BEND && lengths.bend(k) > SHARP_BEND && length < -REAL_GAIN,
+                is_dip: lengths.is_dip(k) && length < 0.0,
+            };
+            let is_near_best = length < lengths.at(shortest) + NEAR_BEST;
+            (marks.is_bend || is_near_best)
+                .then(|| confirm(cloud, &fit.centres, marks))
+                .flatten()
+                .filter(|groups| groups.len() > joined)
+        })
+}
+
+/// How the curve singles a level out, if it does.
+#[derive(Clone, Copy)]
+struct Marks {
+    is_bend: bool,
+    is_dip: bool,
+}
+
+/// One group for each piece, if every pair has a valley or, at a marked level, fits two Gaussians.
+fn confirm(cloud: &Cloud<'_>, centres: &ndarray::Array2<f64>, marks: Marks) -> Option<Groups> {
+    let pieces = cloud.substantial(cloud.cut(centres));
+    let (mut shallowest, mut advantage, mut saddle) = (f64::INFINITY, 0.0, 0.0_f64);
+    for pair in neighbours(&pieces) {
+        let depth = valley::between(cloud, &pieces, pair);
+        shallowest = shallowest.min(depth);
+        if depth > CONVINCING {
+            continue;
+        }
+        let mut line = Line::new(cloud, &pieces[pair[0]], &pieces[pair[1]]);
+        if !((marks.is_bend || marks.is_dip) && mixture::is_plausible(&line)) {
+            return None;
+        }
+        line.add_passers(cloud, &pieces, pair);
+        let fitted = Mixture::fit(&line);
+        (advantage, saddle) = (advantage + fitted.advantage, saddle.max(fitted.saddle));
+        if !(fitted.advantage > -STRONG && (marks.is_bend || saddle < TWO_PEAKS)) {
+            return None;
+        }
+    }
+    let needed = if marks.is_bend { 1.0 } else { STRONG };
+    (shallowest > CONVINCING || advantage > needed).then(|| Groups {
+        members: pieces.into_iter().map(|piece| vec![piece]).collect(),
+        shallowest,
+    })
+}
