@@ -37,12 +37,17 @@ impl Urn {
     }
 
     pub(crate) fn draw(&self, rng: &mut Rng) -> usize {
+        self.at(rng.uniform())
+    }
+
+    /// The index that lies `fraction`, from 0 to 1, of the way through the total weight.
+    pub(crate) fn at(&self, fraction: f64) -> usize {
         let Some(totals) = &self.totals else {
-            return rng.index(self.len);
+            return ((fraction * self.len as f64) as usize).min(self.len - 1);
         };
-        // Above zero and at most the total, so that it never lands on a weight of zero.
-        let target = (1.0 - rng.uniform()) * totals[self.len - 1];
-        totals.partition_point(|&total| total < target)
+        // The second test keeps a target that rounds up to the whole off trailing zero weights.
+        let whole = totals[self.len - 1];
+        totals.partition_point(|&total| total <= fraction * whole && total < whole)
     }
 }
 
@@ -80,4 +85,15 @@ pub(crate) fn stand_in<'a>(
         rows.sort_unstable();
         points.derive(points.rows().select(&rows), None)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_fraction_lands_on_a_weight_of_zero() {
+        let urn = Urn::new([0.0, 1e8, 1.0, 1.0, 0.0].into_iter());
+        assert_eq!([0.0, 0.5, 1.0].map(|fraction| urn.at(fraction)), [1, 1, 3]);
+    }
 }
