@@ -18,6 +18,8 @@ enum Mode {
     Lloyd,
     /// The default `KMeans`.
     Fit,
+    /// The default `MiniBatch`.
+    Quick,
     /// `predict` on all rows, with the start centres as the model.
     Predict,
     /// `predict` on one row.
@@ -77,6 +79,7 @@ fn measure<F: Float + ReadableElement>(
         match mode {
             Mode::Lloyd => fit(&lloyd.clone().max_iter(20)),
             Mode::Fit => fit(&KMeans::new().seed(job.seed)),
+            Mode::Quick => fit(&MiniBatch::new().seed(job.seed)),
             Mode::Predict => model.predict(data).map(|_| (0, f64::NAN, k)),
             Mode::PredictOne => model
                 .predict(&data.slice(s![..1, ..]))

@@ -62,11 +62,10 @@ impl<I> KMeans<I> {
 impl<F: Float, I: Initializer<F>> Clusterer<F> for KMeans<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let stop = self.runs.stop;
-        let passes = stop.max_iter.saturating_add(1);
-        self.runs
-            .best(&self.init, data, k, passes, |solver, start, rng| {
-                improve(solver, start, stop, rng)
-            })
+
+        self.runs.best(&self.init, data, k, |solver, start, rng| {
+            improve(solver, start, stop, rng)
+        })
     }
 }
 
@@ -84,7 +83,7 @@ fn improve(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop, rng: &mut Rn
     // Past this tolerance the centres would only be fitting the sample's noise.
     let rough = Stop::new(stop.max_iter / 2, stop.tolerance.max(1e-3));
     let found = refine(&mut Solver::new(&sample), seeded.centres, rough)?;
-    let mut fit = solver.run(
+    let mut fit = solver.rush(
         found.centres,
         Stop::new(stop.max_iter - found.iterations, stop.tolerance),
     )?;

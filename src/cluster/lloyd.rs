@@ -57,10 +57,9 @@ impl<I> Lloyd<I> {
 impl<F: Float, I: Initializer<F>> Clusterer<F> for Lloyd<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let stop = self.runs.stop;
-        let passes = stop.max_iter.saturating_add(1);
-        self.runs
-            .best(&self.init, data, k, passes, |solver, start, _| {
-                solver.run(start, stop)
-            })
+
+        self.runs.best(&self.init, data, k, |solver, start, _| {
+            solver.run(start, stop)
+        })
     }
 }

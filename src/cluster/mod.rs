@@ -5,6 +5,7 @@ mod exact_1d;
 mod genetic;
 mod kmeans;
 mod lloyd;
+mod mini_batch;
 mod refine;
 mod restarts;
 
@@ -14,6 +15,7 @@ pub use exact_1d::*;
 pub use genetic::*;
 pub use kmeans::KMeans;
 pub use lloyd::Lloyd;
+pub use mini_batch::MiniBatch;
 pub(crate) use refine::refine;
 
 use ndarray::{ArrayRef1, ArrayRef2};

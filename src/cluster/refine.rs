@@ -8,11 +8,17 @@
 use ndarray::Array2;
 
 use crate::error::Result;
-use crate::kernel::blocks;
-use crate::lloyd::{Fit, Merge, Solver, Split, Stop, StopReason, bisect, cheapest_merges};
+use crate::kernel::{blocks, squared_distance};
+use crate::lloyd::{Fit, Merge, Solver, Split, Stop, StopReason, bisect, centre, cheapest_merges};
 
 /// A swap is tried if its gain is at least this share of its cost.
 const NEAR_MISS: f64 = 0.25;
+
+/// A swap that gains this many times its cost mends a real fault, however small the clusters.
+const DECISIVE: f64 = 4.0;
+
+/// Other sure swaps are made while together they take this fraction off the error.
+const SLIGHT: f64 = 1e-4;
 
 /// The search ends after this many swaps in a row have failed.
 const PATIENCE: usize = 4;
@@ -20,20 +26,35 @@ const PATIENCE: usize = 4;
 /// The tolerance of the runs between swaps, which need only tell a better optimum from a worse.
 const ROUGH: f64 = 1e-3;
 
+/// Below this much work an iteration takes well under a millisecond.
+const SMALL_WORK: usize = 1 << 25;
+
 /// Runs Lloyd's algorithm from `start`, then swaps for as long as that helps.
 /// `stop.max_iter` covers all of it.
 pub(crate) fn refine(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop) -> Result<Fit> {
+    let is_small = blocks::work(solver.points().len(), start.ncols(), start.nrows()) < SMALL_WORK;
     let mut search = Swaps {
         solver,
         left: stop.max_iter,
         tolerance: stop.tolerance.max(ROUGH),
         known: vec![None; start.nrows()],
     };
-    let mut best = search.descend(start)?;
+    let mut best = if is_small {
+        // Where it costs next to nothing, first go at least as far as the default `Lloyd`, whose
+        // tolerance is a tenth of ours, so as never to end above it.
+        let fit = search
+            .solver
+            .run(start, Stop::new(stop.max_iter, 0.1 * stop.tolerance))?;
+        search.left -= fit.iterations;
+        fit
+    } else {
+        search.descend(start)?
+    };
+    let mut is_rough = !is_small;
     while let Some(better) = search.improve(&best)? {
-        best = better;
+        (best, is_rough) = (better, true);
     }
-    if best.reason != StopReason::Converged && stop.tolerance < search.tolerance && search.left > 0
+    if is_rough && best.reason != StopReason::Converged && stop.tolerance < ROUGH && search.left > 0
     {
         search.tolerance = stop.tolerance;
         best = search.descend(best.centres)?;
@@ -75,7 +96,7 @@ impl Swaps<'_, '_> {
     fn descend(&mut self, start: Array2<f64>) -> Result<Fit> {
         let fit = self
             .solver
-            .run(start, Stop::new(self.left, self.tolerance))?;
+            .rush(start, Stop::new(self.left, self.tolerance))?;
         self.left -= fit.iterations;
         Ok(fit)
     }
@@ -86,33 +107,50 @@ impl Swaps<'_, '_> {
             return Ok(None);
         }
         let merges = cheapest_merges(fit);
-        let splits = self.best_splits(fit, NEAR_MISS * merges[0].cost)?;
-        let sure = sure_swaps(fit.k(), &merges, &splits);
-        let trials = (!sure.is_empty()).then_some(sure).into_iter();
-        let near = near_misses(&merges, &splits)
+        // No split gains more than its cluster's whole error. Plain faults show among the largest
+        // errors, so the other clusters are looked at only when those offer nothing.
+        let mut clusters: Vec<usize> = (0..fit.k()).collect();
+        clusters.sort_by(|&a, &b| fit.errors[b].total_cmp(&fit.errors[a]));
+        let likely = clusters
+            .iter()
+            .zip(&merges)
+            .take_while(|&(&cluster, merge)| fit.errors[cluster] > merge.cost)
+            .count();
+        let floor = NEAR_MISS * merges[0].cost;
+        let mut splits = self.best_splits(fit, &clusters[..likely], floor)?;
+        let mut sure = sure_swaps(fit, &merges, &splits);
+        if sure.is_none() {
+            splits = self.best_splits(fit, &clusters, floor)?;
+            sure = sure_swaps(fit, &merges, &splits);
+        }
+        let near = near_misses(fit, &merges, &splits)
             .into_iter()
             .map(|swap| vec![swap]);
 
-        for swaps in trials.chain(near).take(PATIENCE) {
+        for swaps in sure.into_iter().chain(near).take(PATIENCE) {
             if self.left == 0 {
                 break;
             }
             let trial = self.descend(self.swapped(fit, &swaps))?;
-            if trial.error() < fit.error() {
-                // A gain no larger than more iterations would bring does not call for another round.
-                let gain: f64 = swaps.iter().map(|swap| swap.gain).sum();
-                if fit.error() - trial.error() > (0.05 * gain).min(self.tolerance * fit.error()) {
-                    return Ok(Some(trial));
-                }
+            // A gain that more iterations would have brought anyway does not call for another round.
+            let promised: f64 = swaps.iter().map(|swap| swap.gain).sum();
+            if fit.error() - trial.error() > (0.05 * promised).min(self.tolerance * fit.error()) {
+                return Ok(Some(trial));
             }
         }
         Ok(None)
     }
 
-    /// The clusters whose split gains more than `floor`, with their gains, the largest first.
-    fn best_splits(&mut self, fit: &Fit, floor: f64) -> Result<Vec<(usize, f64)>> {
-        // No split gains more than the cluster's whole error.
-        let worthwhile: Vec<usize> = (0..fit.k())
+    /// Those of `clusters` whose split gains more than `floor`, with their gains, the largest first.
+    fn best_splits(
+        &mut self,
+        fit: &Fit,
+        clusters: &[usize],
+        floor: f64,
+    ) -> Result<Vec<(usize, f64)>> {
+        let worthwhile: Vec<usize> = clusters
+            .iter()
+            .copied()
             .filter(|&cluster| fit.errors[cluster] > floor)
             .collect();
         let changed: Vec<usize> = worthwhile
@@ -152,10 +190,7 @@ impl Swaps<'_, '_> {
     /// Whether a cluster has changed too little since its last split to need another.
     fn is_known(&self, fit: &Fit, cluster: usize) -> bool {
         self.known[cluster].as_ref().is_some_and(|known| {
-            let shift = crate::kernel::squared_distance(
-                &known.centre,
-                crate::lloyd::centre(&fit.centres, cluster),
-            );
+            let shift = squared_distance(&known.centre, centre(&fit.centres, cluster));
             (known.error - fit.errors[cluster]).abs() + fit.weights[cluster] * shift
                 < 0.1 * known.split.gain
         })
@@ -175,9 +210,9 @@ impl Swaps<'_, '_> {
     }
 }
 
-/// Swaps that gain more than they cost, no two on one cluster.
-fn sure_swaps(k: usize, merges: &[Merge], splits: &[(usize, f64)]) -> Vec<Swap> {
-    let mut is_taken = vec![false; k];
+/// Swaps that gain more than they cost, no two on one cluster, if they are worth a run.
+fn sure_swaps(fit: &Fit, merges: &[Merge], splits: &[(usize, f64)]) -> Option<Vec<Swap>> {
+    let mut is_taken = vec![false; fit.k()];
     let mut swaps = Vec::new();
     for &(cluster, gain) in splits {
         let is_free = |merge: &&Merge| {
@@ -202,14 +237,21 @@ fn sure_swaps(k: usize, merges: &[Merge], splits: &[(usize, f64)]) -> Vec<Swap> 
             });
         }
     }
-    swaps
+    let profit: f64 = swaps.iter().map(|swap| swap.gain - swap.merge.cost).sum();
+    let is_decisive = swaps
+        .iter()
+        .any(|swap| swap.gain > DECISIVE * swap.merge.cost);
+    (is_decisive || profit > SLIGHT * fit.error()).then_some(swaps)
 }
 
 /// The most promising swaps that are not sure, the best first.
-fn near_misses(merges: &[Merge], splits: &[(usize, f64)]) -> Vec<Swap> {
+fn near_misses(fit: &Fit, merges: &[Merge], splits: &[(usize, f64)]) -> Vec<Swap> {
+    // In many dimensions near misses abound, but none would change a cluster much.
+    let least_gain = NEAR_MISS * fit.error() / fit.k() as f64;
     let mut swaps: Vec<Swap> = splits
         .iter()
         .take(PATIENCE)
+        .filter(|&&(_, gain)| gain >= least_gain)
         .flat_map(|&(cluster, gain)| {
             merges.iter().take(PATIENCE).map(move |&merge| Swap {
                 merge,

@@ -17,16 +17,49 @@ pub(super) struct Runs {
 }
 
 impl Runs {
-    /// Improves fresh start centres once for each restart, and keeps the earliest best result.
-    /// `passes` is about how often one run passes over all the rows.
+    /// Improves fresh start centres on all the rows once for each restart, and keeps the best.
     pub(super) fn best<F: Float>(
         self,
         init: &dyn Initializer<F>,
         data: &Dataset<'_, F>,
         k: usize,
-        passes: usize,
         improve: impl Fn(&mut Solver<'_>, Array2<f64>, &mut Rng) -> Result<Fit>,
     ) -> Result<Clustering<F>> {
+        data.points().check_k(k)?;
+        self.check()?;
+        let passes = self
+            .stop
+            .max_iter
+            .saturating_add(1)
+            .saturating_mul(self.restarts);
+        let mut solver = Solver::for_passes(data.points(), passes);
+        let best = self.least(Fit::error, |rng| {
+            let start = start_centres(init, data, k, rng)?;
+            improve(&mut solver, start, rng)
+        })?;
+        Ok(Clustering::from_fit(solver, best))
+    }
+
+    /// Calls `run` once for each restart, and keeps the earliest result of least `error`.
+    pub(super) fn least<T>(
+        self,
+        error: impl Fn(&T) -> f64,
+        mut run: impl FnMut(&mut Rng) -> Result<T>,
+    ) -> Result<T> {
+        self.check()?;
+        let mut rng = Rng::new(self.seed);
+        let mut best = run(&mut rng)?;
+        for _ in 1..self.restarts {
+            let result = run(&mut rng)?;
+            // The same partition, reached again, differs by rounding only.
+            if error(&result) < error(&best) * (1.0 - 1e-8) {
+                best = result;
+            }
+        }
+        Ok(best)
+    }
+
+    fn check(self) -> Result<()> {
         self.stop.check()?;
         let is_valid = (1..=1_000_000).contains(&self.restarts);
         require(
@@ -34,21 +67,7 @@ impl Runs {
             "restarts",
             self.restarts as f64,
             "from 1 to 1,000,000",
-        )?;
-
-        let mut rng = Rng::new(self.seed);
-        let start = start_centres(init, data, k, &mut rng)?;
-        let mut solver = Solver::for_passes(data.points(), passes.saturating_mul(self.restarts));
-        let mut best = improve(&mut solver, start, &mut rng)?;
-        for _ in 1..self.restarts {
-            let start = start_centres(init, data, k, &mut rng)?;
-            let fit = improve(&mut solver, start, &mut rng)?;
-            // The same partition, reached again, differs by rounding only.
-            if fit.error() < best.error() * (1.0 - 1e-8) {
-                best = fit;
-            }
-        }
-        Ok(Clustering::from_fit(solver, best))
+        )
     }
 }
 

@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use super::progress::{Observer, Progress};
 use crate::error::{Error, Result, ensure_memory};
-use crate::kernel::{Forest, QuantisedRows, Rows};
+use crate::kernel::{Forest, QuantisedRows, Rows, Search};
 
 /// At least one finite row, each of positive weight.
 ///
@@ -167,6 +167,16 @@ impl<'a> Points<'a> {
             (forest, weights)
         });
         (forest, weights.as_deref())
+    }
+
+    /// The nearest of row-major `centres` for every point.
+    pub(crate) fn nearest(&self, centres: &[f64]) -> Vec<usize> {
+        Search::new(
+            &self.rows,
+            self.quantised(centres.len() / self.dim(), 1),
+            centres,
+        )
+        .labels()
     }
 
     /// The rows as bytes, if `passes` more passes with `k` centres gain by them.

@@ -7,11 +7,11 @@ use super::element::Element;
 use super::rows::{Rows, with_values};
 use super::tile::{Frame, MAX_LANES, reach, scale_for};
 
-/// Rows in a strip: 4, 8 or 16 vectors.
+/// Rows in a strip: a whole number of pairs of vectors at every SIMD level.
 const STRIP: usize = 64;
 
 /// Vectors that are worked on together.
-const VECTORS: usize = 4;
+const VECTORS: usize = 2;
 
 /// Coordinates are scaled to this size, which leaves `f32` most of its range for small distances.
 const REACH: f64 = 1e12;
@@ -20,6 +20,13 @@ const REACH: f64 = 1e12;
 #[derive(Clone, Copy, Debug)]
 #[repr(align(64))]
 struct Lanes([f32; STRIP]);
+
+impl Lanes {
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, start: usize) -> S::f32s {
+        S::f32s::from_slice(simd, &self.0[start..][..S::f32s::LEN])
+    }
+}
 
 /// A transposed `f32` copy of some rows, with their distances to the seeds chosen so far.
 #[derive(Debug)]
@@ -34,8 +41,7 @@ pub(crate) struct Potential<'a> {
     /// The sum of `costs` over each strip.
     sums: Vec<f32>,
     /// What `costs` and `sums` would become with each candidate, a run of candidates a strip.
-    trial_costs: Vec<Lanes>,
-    trial_sums: Vec<f32>,
+    trials: (Vec<Lanes>, Vec<f32>),
 }
 
 impl<'a> Potential<'a> {
@@ -57,8 +63,7 @@ impl<'a> Potential<'a> {
             weights: relative,
             sums: costs.iter().map(|strip| strip.0.iter().sum()).collect(),
             costs,
-            trial_costs: Vec::new(),
-            trial_sums: Vec::new(),
+            trials: Default::default(),
         }
     }
 
@@ -109,23 +114,30 @@ impl<'a> Potential<'a> {
                     .map(move |column| column.0[row % STRIP])
             })
             .collect();
-        self.trial_costs.resize(strips * count, Lanes([0.0; STRIP]));
-        self.trial_sums.resize(strips * count, 0.0);
+        let (mut trial_costs, mut trial_sums) = std::mem::take(&mut self.trials);
+        trial_costs.resize(strips * count, Lanes([0.0; STRIP]));
+        trial_sums.resize(strips * count, 0.0);
 
         let block = blocks::rows_per_block(dim, count) / STRIP;
         let parts = blocks::ranges(strips, block)
-            .zip(self.trial_costs.chunks_mut(block * count))
-            .zip(self.trial_sums.chunks_mut(block * count));
+            .zip(trial_costs.chunks_mut(block * count))
+            .zip(trial_sums.chunks_mut(block * count));
         blocks::map(
             parts,
             blocks::work(self.rows.len(), dim, count) / 2,
             |((range, costs), sums)| {
                 dispatch!(self.rows.level(), simd => {
-                    for (offset, strip) in range.enumerate() {
-                        let columns = &self.columns[strip * dim..][..dim];
-                        for (i, point) in points.chunks_exact(dim).enumerate() {
-                            let at = offset * count + i;
-                            sums[at] = try_seed(simd, columns, point, &self.weights[strip], &self.costs[strip], &mut costs[at]);
+                        for (offset, strip) in range.enumerate() {
+                            let (costs, sums) = (&mut costs[offset * count..], &mut sums[offset * count..]);
+                        let mut next = 0;
+                        while next < count {
+                            let (points, costs, sums) = (&points[next * dim..], &mut costs[next..], &mut sums[next..]);
+                            next += match count - next {
+                                1 => self.try_seeds::<_, 1>(simd, strip, points, costs, sums),
+                                2 => self.try_seeds::<_, 2>(simd, strip, points, costs, sums),
+                                3 | 5 | 6 => self.try_seeds::<_, 3>(simd, strip, points, costs, sums),
+                                _ => self.try_seeds::<_, 4>(simd, strip, points, costs, sums),
+                            };
                         }
                     }
                 });
@@ -133,7 +145,7 @@ impl<'a> Potential<'a> {
         );
 
         let totals = (0..count).map(|i| {
-            self.trial_sums[i..]
+            trial_sums[i..]
                 .iter()
                 .step_by(count)
                 .map(|&sum| f64::from(sum))
@@ -144,10 +156,61 @@ impl<'a> Potential<'a> {
             .min_by(|a, b| a.1.total_cmp(&b.1))
             .map_or(0, |(i, _)| i);
         for strip in 0..strips {
-            self.costs[strip] = self.trial_costs[strip * count + best];
-            self.sums[strip] = self.trial_sums[strip * count + best];
+            self.costs[strip] = trial_costs[strip * count + best];
+            self.sums[strip] = trial_sums[strip * count + best];
         }
+        self.trials = (trial_costs, trial_sums);
         candidates[best]
+    }
+
+    /// Writes a strip's costs, and their sum, with each of the first `COUNT` of `points` as one
+    /// more seed. Returns `COUNT`.
+    #[inline(always)]
+    fn try_seeds<S: Simd, const COUNT: usize>(
+        &self,
+        simd: S,
+        strip: usize,
+        points: &[f32],
+        new_costs: &mut [Lanes],
+        sums: &mut [f32],
+    ) -> usize {
+        let (dim, lanes, zero) = (self.rows.dim(), S::f32s::LEN, S::f32s::splat(simd, 0.0));
+        let columns = &self.columns[strip * dim..][..dim];
+        let (weights, costs, new_costs) = (
+            &self.weights[strip],
+            &self.costs[strip],
+            &mut new_costs[..COUNT],
+        );
+        let mut seeds = [&points[..dim]; COUNT];
+        for seed in 0..COUNT {
+            seeds[seed] = &points[seed * dim..][..dim];
+        }
+        let mut totals = [zero; COUNT];
+        for start in (0..STRIP).step_by(VECTORS * lanes) {
+            let mut distances = [[zero; COUNT]; VECTORS];
+            for axis in 0..dim {
+                for i in 0..VECTORS {
+                    let values = columns[axis].load(simd, start + i * lanes);
+                    for seed in 0..COUNT {
+                        let difference = values - seeds[seed][axis];
+                        distances[i][seed] = difference.mul_add(difference, distances[i][seed]);
+                    }
+                }
+            }
+            for i in 0..VECTORS {
+                let at = start + i * lanes;
+                for seed in 0..COUNT {
+                    let cost =
+                        (distances[i][seed] * weights.load(simd, at)).min(costs.load(simd, at));
+                    cost.store_slice(&mut new_costs[seed].0[at..][..lanes]);
+                    totals[seed] += cost;
+                }
+            }
+        }
+        for seed in 0..COUNT {
+            sums[seed] = totals[seed].reduce_sum();
+        }
+        COUNT
     }
 }
 
@@ -194,36 +257,4 @@ fn fill_strip<S: Simd, F: Element>(
             },
         );
     }
-}
-
-/// Writes a strip's costs with `point` as one more seed, and returns their sum.
-#[inline(always)]
-fn try_seed<S: Simd>(
-    simd: S,
-    columns: &[Lanes],
-    point: &[f32],
-    weights: &Lanes,
-    costs: &Lanes,
-    new_costs: &mut Lanes,
-) -> f32 {
-    let lanes = S::f32s::LEN;
-    let mut total = S::f32s::splat(simd, 0.0);
-    for start in (0..STRIP).step_by(VECTORS * lanes) {
-        let mut distances = [S::f32s::splat(simd, 0.0); VECTORS];
-        for (column, &coordinate) in columns.iter().zip(point) {
-            for i in 0..VECTORS {
-                let difference =
-                    S::f32s::from_slice(simd, &column.0[start + i * lanes..][..lanes]) - coordinate;
-                distances[i] = difference.mul_add(difference, distances[i]);
-            }
-        }
-        for i in 0..VECTORS {
-            let at = start + i * lanes..start + (i + 1) * lanes;
-            let cost = distances[i] * S::f32s::from_slice(simd, &weights.0[at.clone()]);
-            let cost = cost.min(S::f32s::from_slice(simd, &costs.0[at.clone()]));
-            cost.store_slice(&mut new_costs.0[at]);
-            total += cost;
-        }
-    }
-    total.reduce_sum()
 }

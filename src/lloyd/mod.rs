@@ -7,6 +7,8 @@
 mod bounds;
 mod engine;
 mod fit;
+mod learner;
+mod momentum;
 mod moves;
 mod relocate;
 mod sample;
@@ -15,6 +17,7 @@ mod totals;
 
 pub use fit::StopReason;
 pub(crate) use fit::{Fit, Stop};
+pub(crate) use learner::Learner;
 pub(crate) use moves::{Merge, Split, bisect, cheapest_merges};
 pub(crate) use solver::Solver;
 

@@ -133,7 +133,7 @@ impl<'a> Solver<'a> {
         members
     }
 
-    fn next_centres(&self, centres: &Array2<f64>) -> Array2<f64> {
+    pub(super) fn next_centres(&self, centres: &Array2<f64>) -> Array2<f64> {
         let empty = self.empty_clusters(centres.nrows());
         let relocated = (!empty.is_empty()).then(|| self.totals_with_relocation(centres, &empty));
         let totals = relocated.as_ref().unwrap_or(&self.totals);
@@ -141,7 +141,7 @@ impl<'a> Solver<'a> {
         for (cluster, mean) in means.chunks_exact_mut(centres.ncols()).enumerate() {
             if totals.rows(cluster) > 0 {
                 totals.mean(cluster, mean);
-                if !self.admit(mean) {
+                if !admit(self.points, mean) {
                     mean.copy_from_slice(centre(centres, cluster));
                 }
             }
@@ -185,12 +185,12 @@ impl<'a> Solver<'a> {
             .collect()
     }
 
-    fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
+    pub(super) fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
         (0..centres.nrows()).map(|cluster| self.totals.error(cluster, centre(centres, cluster)))
     }
 
     /// `centres`, row-major, each as near as a centre of these points can be.
-    fn admissible(&self, centres: Array2<f64>) -> Array2<f64> {
+    pub(super) fn admissible(&self, centres: Array2<f64>) -> Array2<f64> {
         let mut centres = if centres.is_standard_layout() {
             centres
         } else {
@@ -201,22 +201,22 @@ impl<'a> Solver<'a> {
             .into_iter()
             .filter_map(|centre| centre.into_slice())
         {
-            self.admit(centre);
+            admit(self.points, centre);
         }
         centres
     }
+}
 
-    /// Rounds a centre to the data's type, on the unit sphere if the data is. Returns `false` for
-    /// one that has no direction to be scaled along.
-    fn admit(&self, centre: &mut [f64]) -> bool {
-        if self.points.is_spherical {
-            let length = centre.iter().map(|value| value * value).sum::<f64>().sqrt();
-            if !length.is_normal() {
-                return false;
-            }
-            centre.iter_mut().for_each(|value| *value /= length);
+/// Rounds a centre to the type of `points`, on the unit sphere if they are. Returns `false` for
+/// one that has no direction to be scaled along.
+pub(super) fn admit(points: &Points<'_>, centre: &mut [f64]) -> bool {
+    if points.is_spherical {
+        let length = centre.iter().map(|value| value * value).sum::<f64>().sqrt();
+        if !length.is_normal() {
+            return false;
         }
-        self.layout.rows.round(centre);
-        true
+        centre.iter_mut().for_each(|value| *value /= length);
     }
+    points.rows().round(centre);
+    true
 }

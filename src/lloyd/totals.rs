@@ -26,6 +26,22 @@ impl Totals {
         }
     }
 
+    /// The totals of only the rows in `joins`, which `labels` gives to `centres`.
+    pub(super) fn of_batch(
+        layout: Layout<'_>,
+        labels: &[u32],
+        centres: &[f64],
+        joins: &[Vec<Move>],
+    ) -> Self {
+        let mut totals = Self {
+            anchors: centres.to_vec(),
+            ..Self::new(layout.rows.dim())
+        };
+        totals.resize(centres.len() / totals.dim);
+        totals.add(layout, labels, joins);
+        totals
+    }
+
     /// Follows `moves`, which have led to `labels` for `centres`.
     pub(super) fn follow(
         &mut self,
@@ -103,11 +119,11 @@ impl Totals {
     }
 
     /// Adds the sums of `moves` in batches that depend on nothing but the moves.
-    pub(super) fn add(&mut self, layout: Layout<'_>, labels: &[u32], moves: &[Vec<Move>]) {
+    fn add(&mut self, layout: Layout<'_>, labels: &[u32], moves: &[Vec<Move>]) {
         // Every batch has a table of sums of its own, which its moves must outweigh.
-        let least = (16 * self.moments.tallies.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
+        let least = (8 * self.moments.tallies.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
         let total: usize = moves.iter().map(Vec::len).sum();
-        let (size, mut count) = (least.max(total / 64), 0);
+        let (size, mut count) = (least.max(total.div_ceil(32)), 0);
         let batches = moves.split_inclusive(|moves| {
             count = if count >= size {
                 moves.len()
@@ -125,7 +141,7 @@ impl Totals {
     }
 
     /// Adds up again each cluster whose sums have lost too many digits.
-    pub(super) fn refresh_worn(&mut self, layout: Layout<'_>, labels: &[u32]) {
+    fn refresh_worn(&mut self, layout: Layout<'_>, labels: &[u32]) {
         let k = self.moments.tallies.len();
         let is_worn: Vec<bool> = (0..k).map(|cluster| self.is_worn(cluster)).collect();
         if !is_worn.contains(&true) {

@@ -71,6 +71,13 @@ impl<'a> Search<'a> {
         });
     }
 
+    /// The nearest centre of each of `indices`.
+    pub(crate) fn labels_of(&self, indices: &[u32]) -> Vec<u32> {
+        let mut labels = vec![0; indices.len()];
+        self.run(indices, &mut labels, &mut vec![0.0; indices.len()]);
+        labels
+    }
+
     /// The nearest centre of every row.
     pub(crate) fn labels(&self) -> Vec<usize> {
         let (len, dim) = (self.rows.len(), self.rows.dim());
@@ -80,9 +87,7 @@ impl<'a> Search<'a> {
         let pairs = blocks::ranges(len, block).zip(labels.chunks_mut(block));
         blocks::map(pairs, blocks::work(len, dim, k), |(range, labels)| {
             let indices: Vec<u32> = (range.start as u32..range.end as u32).collect();
-            let mut found = vec![0; indices.len()];
-            self.run(&indices, &mut found, &mut vec![0.0; indices.len()]);
-            for (label, found) in labels.iter_mut().zip(found) {
+            for (label, found) in labels.iter_mut().zip(self.labels_of(&indices)) {
                 *label = found as usize;
             }
         });

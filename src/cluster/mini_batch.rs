@@ -1,0 +1,137 @@
+//! K-means from random batches of rows.
+
+use ndarray::Array2;
+
+use super::restarts::{Runs, shared_setters};
+use super::{Clusterer, Clustering};
+use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::error::{Error, Result, require};
+use crate::init::{Initializer, KMeansPlusPlus, Urn, stand_in, start_centres};
+use crate::kernel::blocks;
+use crate::lloyd::{Learner, Solver, Stop, StopReason};
+
+/// Gives up about a percent of inertia, to take the time of only a few passes over the rows.
+///
+/// The centres start from a sample and then learn from one random batch an iteration (after
+/// Sculley, "Web-scale k-means clustering", 2010; here later batches count for more). The labels
+/// and the inertia still cover every row, exactly. A group too small to turn up in a batch may get
+/// no centre, which [`KMeans`](super::KMeans) would give it.
+///
+/// Data of no more than one batch is clustered by Lloyd's algorithm.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(4, 2).size(5000).generate()?.points;
+/// let (quick, best) = (MiniBatch::new().fit(&data, 4)?, KMeans::new().fit(&data, 4)?);
+/// assert!(quick.inertia() < 1.01 * best.inertia());
+/// assert_eq!(quick.labels().len(), 20_000);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct MiniBatch<I = KMeansPlusPlus> {
+    init: I,
+    runs: Runs,
+    batch_size: Option<usize>,
+}
+
+impl MiniBatch {
+    /// 16 batches, with no tolerance: the gain from one batch is too noisy to stop by.
+    pub fn new() -> Self {
+        Self {
+            init: KMeansPlusPlus::new(),
+            runs: Runs {
+                stop: Stop::new(16, 0.0),
+                restarts: 1,
+                seed: DEFAULT_SEED,
+            },
+            batch_size: None,
+        }
+    }
+}
+
+impl Default for MiniBatch {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<I> MiniBatch<I> {
+    shared_setters!(MiniBatch { batch_size });
+
+    /// The rows in a batch. The default is 80 a cluster, but no more than a fifth of the data
+    /// and no fewer than 4,096.
+    #[must_use]
+    pub fn batch_size(self, batch_size: usize) -> Self {
+        Self {
+            batch_size: Some(batch_size),
+            ..self
+        }
+    }
+}
+
+impl<F: Float, I: Initializer<F>> Clusterer<F> for MiniBatch<I> {
+    fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
+        let (points, stop) = (data.points(), self.runs.stop);
+        points.check_k(k)?;
+        let size = self
+            .batch_size
+            .unwrap_or((80 * k).min(points.len() / 5).max(4096));
+        require(size > 0, "batch_size", 0.0, "at least 1")?;
+        if size >= points.len() {
+            return self.runs.best(&self.init, data, k, |solver, start, _| {
+                solver.run(start, stop)
+            });
+        }
+
+        self.runs.least(Clustering::inertia, |rng| {
+            let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);
+            let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));
+            let start = start_centres(&self.init, sample.as_ref().unwrap_or(data), k, rng)?;
+            let (centres, iterations, reason) = learn(points, start, size, stop, rng)?;
+            let clustering = match Clustering::new(data, narrowed(&centres)) {
+                Err(Error::EmptyCluster { .. }) => {
+                    let mut solver = Solver::for_passes(points, 1);
+                    let fit = solver.run(centres, Stop::AT_ONCE)?;
+                    Clustering::from_fit(solver, fit)
+                }
+                outcome => outcome?,
+            };
+            Ok(clustering.with_stop(iterations, reason))
+        })
+    }
+}
+
+/// The centres after batches of `size` rows, the number of batches, and why they ended.
+fn learn(
+    points: &Points<'_>,
+    start: Array2<f64>,
+    size: usize,
+    stop: Stop,
+    rng: &mut Rng,
+) -> Result<(Array2<f64>, usize, StopReason)> {
+    const GOLDEN_STEP: f64 = 0.618_033_988_749_895;
+    let (k, urn) = (start.nrows(), Urn::of_rows(points));
+    // A batch takes one row from each of `size` equal stretches of the data. Stepping through a
+    // stretch by the golden ratio visits most of its rows before it repeats one.
+    let mut places: Vec<f64> = (0..size).map(|_| rng.uniform()).collect();
+    blocks::in_pool(blocks::work(size, points.dim(), k), || {
+        let mut learner = Learner::new(points, start);
+        for iteration in 1..=stop.max_iter {
+            let rows = places.iter_mut().enumerate().map(|(stretch, place)| {
+                *place += GOLDEN_STEP - f64::from(*place + GOLDEN_STEP >= 1.0);
+                ((stretch as f64 + *place) / size as f64 * points.len() as f64) as u32
+            });
+            let gain = learner.learn(&rows.collect::<Vec<_>>(), stop.tolerance > 0.0);
+            points.report(Progress::Iteration { k, iteration })?;
+            if gain.is_some_and(|gain| gain <= stop.tolerance) {
+                return Ok((learner.into_centres(), iteration, StopReason::Tolerance));
+            }
+        }
+        Ok((
+            learner.into_centres(),
+            stop.max_iter,
+            StopReason::MaxIterations,
+        ))
+    })
+}
