@@ -120,7 +120,7 @@ fn learn(
         for iteration in 1..=stop.max_iter {
             let rows = places.iter_mut().enumerate().map(|(stretch, place)| {
                 *place += GOLDEN_STEP - f64::from(*place + GOLDEN_STEP >= 1.0);
-                ((stretch as f64 + *place) / size as f64 * points.len() as f64) as u32
+                urn.at((stretch as f64 + *place) / size as f64) as u32
             });
             let gain = learner.learn(&rows.collect::<Vec<_>>(), stop.tolerance > 0.0);
             points.report(Progress::Iteration { k, iteration })?;

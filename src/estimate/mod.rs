@@ -4,6 +4,7 @@ mod by_index;
 mod counts;
 mod gap;
 mod gmeans;
+mod group;
 mod penalized;
 mod range;
 mod result;

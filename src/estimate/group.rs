@@ -1,0 +1,1 @@
+//! A weighted set of rows.
