@@ -1,1 +1,135 @@
 //! The location and spread of columns, and the axes of greatest spread.
+
+use ndarray::{Array1, Array2, ArrayRef2, Axis};
+
+use super::points::Points;
+use super::rng::{DEFAULT_SEED, Rng};
+use crate::kernel::blocks;
+
+/// The weighted mean and standard deviation of each column.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(crate) struct Columns {
+    pub means: Vec<f64>,
+    /// Zero for a column that is constant but for rounding.
+    pub spreads: Vec<f64>,
+}
+
+impl Columns {
+    pub(crate) fn of(points: &Points<'_>) -> Self {
+        let origin = points.rows().origin();
+        let total = points
+            .weights()
+            .map_or(points.len() as f64, |weights| weights.iter().sum());
+        let average = |sums: Vec<f64>| sums.into_iter().map(|sum| sum / total).collect::<Vec<_>>();
+
+        let shifts = average(sum_columns(points, |column, value| value - origin[column]));
+        let means: Vec<f64> = origin.iter().zip(shifts).map(|(a, b)| a + b).collect();
+        // Squares are taken in each column's own unit, in which they cannot underflow.
+        let units = average(sum_columns(points, |column, value| {
+            (value - means[column]).abs()
+        }));
+        let gains: Vec<f64> = units
+            .iter()
+            .map(|unit| unit.max(f64::MIN_POSITIVE).recip())
+            .collect();
+        let variances = average(sum_columns(points, |column, value| {
+            ((value - means[column]) * gains[column]).powi(2)
+        }));
+        let spreads = (0..points.dim()).map(|column| {
+            let spread = variances[column].sqrt() / gains[column];
+            let is_constant = spread <= 2.0 * f64::EPSILON * means[column].abs();
+            if is_constant { 0.0 } else { spread }
+        });
+        Self {
+            spreads: spreads.collect(),
+            means,
+        }
+    }
+}
+
+/// For each column, the weighted sum of `term(column, value)`.
+fn sum_columns(points: &Points<'_>, term: impl Fn(usize, f64) -> f64 + Sync) -> Vec<f64> {
+    let (len, dim) = (points.len(), points.dim());
+    let ranges = blocks::ranges(len, blocks::rows_per_block(dim, 0));
+    let parts = blocks::map(ranges, blocks::work(len, dim, 0), |range| {
+        let (mut sums, mut values) = (vec![0.0; dim], Vec::with_capacity(dim));
+        for row in range {
+            values.clear();
+            points.rows().append_row(row, &mut values);
+            let weight = points.weight(row);
+            for (column, (sum, &value)) in sums.iter_mut().zip(&values).enumerate() {
+                *sum += weight * term(column, value);
+            }
+        }
+        sums
+    });
+    (0..dim)
+        .map(|column| parts.iter().map(|sums| sums[column]).sum())
+        .collect()
+}
+
+/// All of `0..len`, or a fixed random choice of `limit` of them in rising order.
+pub(crate) fn spot_check(len: usize, limit: usize) -> Vec<usize> {
+    let mut rng = Rng::new(DEFAULT_SEED);
+    let count = len.min(limit);
+    let start = |stratum: usize| (stratum as u64 * len as u64 / count as u64) as usize;
+    (0..count)
+        .map(|stratum| start(stratum) + rng.index(start(stratum + 1) - start(stratum)))
+        .collect()
+}
+
+/// The directions in which points spread most, and the point that they pass through.
+#[derive(Clone, Debug)]
+pub(crate) struct PrincipalAxes {
+    pub mean: Array1<f64>,
+    /// Orthogonal unit rows, the widest first. Those beyond the rank of the points may be zero.
+    pub axes: Array2<f64>,
+}
+
+impl PrincipalAxes {
+    /// The first `count` axes of a sample of `points`, by orthogonal iteration.
+    ///
+    /// Axes of nearly equal spread stay mixed, and serve as well that way.
+    pub(crate) fn of(points: &Points<'_>, count: usize) -> Self {
+        const SAMPLE: usize = 2048;
+        const ITERATIONS: usize = 30;
+
+        let rows = spot_check(points.len(), SAMPLE);
+        let mean = Array1::from(Columns::of(&points.select(&rows)).means);
+        let roots = Array1::from_iter(rows.iter().map(|&row| points.weight(row).sqrt()));
+        let mut sample = (points.centres_at(&rows) - &mean) * roots.insert_axis(Axis(1));
+        let reach = sample.fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs()));
+        sample /= reach;
+
+        let mut rng = Rng::new(DEFAULT_SEED);
+        let mut axes = Array2::from_shape_fn((count, points.dim()), |_| rng.uniform() - 0.5);
+        for _ in 0..ITERATIONS {
+            axes = axes.dot(&sample.t()).dot(&sample);
+            orthonormalize(&mut axes);
+        }
+        Self { mean, axes }
+    }
+
+    /// The coordinates of `points` along the axes.
+    pub(crate) fn project(&self, points: &ArrayRef2<f64>) -> Array2<f64> {
+        (&points.view() - &self.mean).dot(&self.axes.t())
+    }
+}
+
+/// Gram–Schmidt, twice over. A row that shrinks again the second time was rounding noise.
+fn orthonormalize(axes: &mut Array2<f64>) {
+    for index in 0..axes.nrows() {
+        let mut axis = axes.row(index).to_owned();
+        let lengths = [(); 2].map(|()| {
+            for earlier in axes.rows().into_iter().take(index) {
+                let overlap = earlier.dot(&axis);
+ axis.scaled_add(-overlap, &earlier);
+            }
+            axis.dot(&axis).sqrt()
+        });
+        let is_new = lengths[1].is_normal() && lengths[1] > 0.5 * lengths[0];
+        let gain = if is_new { lengths[1].recip() } else { 0.0 };
+        axes.row_mut(index).assign(&(axis * gain));
+    }
+}

@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayView2};
 
 use super::float::Float;
 use super::points::Points;
-use super::progress::Progress;
+use super::progress::{Observer, Progress};
 use super::transform::Transform;
 use super::validate::{SAFE_MAGNITUDE, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
@@ -39,6 +39,8 @@ pub struct Dataset<'a, F> {
     transforms: Vec<Transform>,
     /// The weights are the caller's times 2 to this power.
     weight_exponent: i32,
+    /// The caller's rows of weight zero, in rising order.
+    left_out: Vec<usize>,
     float: PhantomData<F>,
 }
 
@@ -50,7 +52,7 @@ impl<'a, F: Float> Dataset<'a, F> {
     /// or holds a NaN or an infinity.
     pub fn new(data: &'a ArrayRef2<F>) -> Result<Self> {
         let (rows, is_moderate) = checked_rows(data)?;
-        Self::in_range(Points::new(rows, None), is_moderate, 0)
+        Self::in_range(Points::new(rows, None), is_moderate)
     }
 
     /// Checks `data` and one weight for each of its rows.
@@ -60,42 +62,75 @@ impl<'a, F: Float> Dataset<'a, F> {
     pub fn weighted(data: &'a ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<Self> {
         let (mut rows, is_moderate) = checked_rows(data)?;
         let mut weights = checked_weights(weights, rows.len())?;
+        let mut left_out = Vec::new();
         if weights.contains(&0.0) {
-            let kept: Vec<usize> = (0..rows.len()).filter(|&row| weights[row] > 0.0).collect();
+            let kept: Vec<usize>;
+            (kept, left_out) = (0..rows.len()).partition(|&row| weights[row] > 0.0);
             ensure_memory::<F>(kept.len() * rows.dim())?;
             rows = rows.select(&kept);
             weights.retain(|&weight| weight > 0.0);
         }
-        let exponent = bring_into_range(&mut weights);
-        Self::in_range(
-            Points::new(rows, Some(weights.into())),
-            is_moderate,
-            exponent,
-        )
+        Ok(Self {
+            weight_exponent: bring_into_range(&mut weights),
+            left_out,
+            ..Self::in_range(Points::new(rows, Some(weights.into())), is_moderate)?
+        })
     }
 
-    fn in_range(points: Points<'a>, is_moderate: bool, weight_exponent: i32) -> Result<Self> {
-        let mut data = Self {
+    fn in_range(points: Points<'a>, is_moderate: bool) -> Result<Self> {
+        let data = Self {
             points,
             transforms: Vec::new(),
-            weight_exponent,
+            weight_exponent: 0,
+            left_out: Vec::new(),
             float: PhantomData,
         };
-        if let Some(rescale) = Transform::rescaling::<F>(data.points.rows(), is_moderate) {
-            data = data.transformed(rescale)?;
+        match Transform::rescaling::<F>(data.points.rows(), is_moderate) {
+            Some(rescale) => data.transformed(rescale),
+            None => Ok(data),
         }
-        Ok(data)
     }
 
     /// A copy of this data in other coordinates.
     pub(crate) fn transformed(&self, transform: Transform) -> Result<Self> {
         ensure_memory::<F>(self.nrows() * self.ncols())?;
-        let (values, _) = transform.apply(&self.view()).into_raw_vec_and_offset();
-        let weights = self.weights().map(|weights| weights.to_vec().into());
-        let mut data =
-            self.with_points(self.points.derive(Rows::new(values, self.ncols()), weights));
+        // Directions are taken from the caller's origin, which rescaling may have moved.
+        if let (Transform::Normalize, [rescale @ Transform::Rescale { .. }]) =
+            (&transform, self.transforms())
+        {
+            let (values, _) = rescale.invert(&self.view()).into_raw_vec_and_offset();
+            let mut unscaled = self.with_rows(Rows::new(values, self.ncols()));
+            unscaled.transforms.clear();
+            return unscaled.transformed(transform);
+        }
+        if let Some(&row) = transform.unfit(&self.view()).first() {
+            let row = self.callers_row(row);
+            return Err(Error::ZeroRow { row });
+        }
+        let mut data = self.with_rows(transform.apply_to_rows::<F>(self.points.rows()));
+        data.points.is_spherical = transform == Transform::Normalize;
         data.transforms.push(transform);
         Ok(data)
+    }
+
+    /// The same data, reporting to `observer` instead.
+    pub(crate) fn observed_by<'b>(&'b self, observer: &'b dyn Observer) -> Dataset<'b, F> {
+        let weights = self.weights().map(Into::into);
+        let mut points = self.points.derive(self.points.rows().borrowed(), weights);
+        points.observer = Some(observer);
+        Dataset {
+            left_out: self.left_out.clone(),
+            ..self.with_points(points)
+        }
+    }
+
+    /// Other values for the same rows.
+    fn with_rows(&self, rows: Rows<'a>) -> Self {
+        let weights = self.weights().map(|weights| weights.to_vec().into());
+        Self {
+            left_out: self.left_out.clone(),
+            ..self.with_points(self.points.derive(rows, weights))
+        }
     }
 
     /// Other points of type `F` in the same coordinates, such as a sample of these.
@@ -104,8 +139,15 @@ impl<'a, F: Float> Dataset<'a, F> {
             points,
             transforms: self.transforms.clone(),
             weight_exponent: self.weight_exponent,
+            left_out: Vec::new(),
             float: PhantomData,
         }
+    }
+
+    /// Where a row stands among the caller's, which include those of weight zero.
+    fn callers_row(&self, row: usize) -> usize {
+        let skip = |row, &left_out| row + usize::from(left_out <= row);
+        self.left_out.iter().fold(row, skip)
     }
 
     /// A copy of the given rows with their weights, for methods that work on part of the data.
@@ -181,8 +223,12 @@ impl<'a, F: Float> Dataset<'a, F> {
 
     /// A weighted sum of squared distances in the caller's units.
     pub(crate) fn restore_inertia(&self, inertia: f64) -> Result<f64> {
-        let exponent: i32 = self.transforms.iter().map(Transform::exponent).sum();
-        let restored = libm::scalbn(inertia, -2 * exponent - self.weight_exponent);
+        self.restore_sum(inertia, 2 * Transform::exponent(&self.transforms))
+    }
+
+    /// A weighted sum of terms that are 2 to the `exponent` too large, for the caller's weights.
+    pub(crate) fn restore_sum(&self, sum: f64, exponent: i32) -> Result<f64> {
+        let restored = libm::scalbn(sum, -exponent - self.weight_exponent);
         restored
             .is_finite()
             .then_some(restored)

@@ -3,6 +3,8 @@
 pub(crate) mod columns;
 mod dataset;
 mod float;
+#[cfg(feature = "serde")]
+pub(crate) mod format;
 mod points;
 mod progress;
 mod rng;

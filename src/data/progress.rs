@@ -4,6 +4,18 @@ use std::fmt;
 use std::ops::ControlFlow;
 
 /// A step that a fit or a search has just taken.
+///
+/// ```
+/// use kfind::Progress;
+///
+/// fn describe(progress: Progress) -> Option<String> {
+///     match progress {
+///         Progress::Tried { k } => Some(format!("tried k = {k}")),
+///         _ => None,
+///     }
+/// }
+/// assert_eq!(describe(Progress::Tried { k: 3 }).unwrap(), "tried k = 3");
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Progress {
@@ -29,6 +41,27 @@ pub enum Progress {
 }
 
 /// Is told of every step of a job, and can cancel it. Any fitting closure is one.
+///
+/// Attach it with [`Observed`](crate::adapt::Observed). It is called often, and from any thread of
+/// the pool, so it should return quickly.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use std::sync::atomic::{AtomicBool, Ordering};
+///
+/// use kfind::{Error, Observer, Progress, ndarray::array, prelude::*};
+///
+/// struct StopButton(AtomicBool);
+///
+/// impl Observer for StopButton {
+///     fn observe(&self, _: Progress) -> ControlFlow<()> {
+///         if self.0.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+///     }
+/// }
+///
+/// let stopped = Observed::new(KMeans::new(), StopButton(AtomicBool::new(true)));
+/// assert_eq!(stopped.fit(&array![[0.0], [1.0], [9.0]], 2), Err(Error::Cancelled));
+/// ```
 pub trait Observer: Send + Sync {
     /// [`ControlFlow::Break`] ends the job with [`Error::Cancelled`](crate::Error::Cancelled).
     fn observe(&self, progress: Progress) -> ControlFlow<()>;

@@ -1,17 +1,23 @@
 //! Changes of coordinates between the caller's rows and those that a method works on.
 
-use ndarray::{Array2, ArrayRef2, Axis};
+use ndarray::{Array2, ArrayRef2, Axis, aview1};
 
+use super::columns::Columns;
 use super::float::Float;
 use super::validate::SAFE_MAGNITUDE;
-use crate::kernel::Rows;
+use crate::kernel::{Rows, blocks};
 
 /// A map from the caller's coordinates to working ones, which a model remembers.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum Transform {
     /// (x − `offset`) × 2^`exponent`, which brings extreme `f64` data into range without rounding.
     /// The offset is zero except in columns that are constant and still out of range.
     Rescale { offset: Vec<f64>, exponent: i32 },
+    /// (x − mean) / spread, and zero in a column without spread.
+    Standardize(Columns),
+    /// x / ‖x‖. A row of zeros stays one.
+    Normalize,
 }
 
 impl Transform {
@@ -59,32 +65,125 @@ impl Transform {
 
     /// `points` in working coordinates, row-major.
     pub(crate) fn apply<F: Float>(&self, points: &ArrayRef2<F>) -> Array2<F> {
-        match self {
-            Self::Rescale { offset, exponent } => map_columns(points, |column, value| {
-                libm::scalbn(value - offset[column], *exponent).clamp(f64::MIN, f64::MAX)
-            }),
-        }
+        map_rows(points, |row| self.apply_to_row(row))
     }
 
-    /// Working centres in the caller's coordinates.
+    /// `rows` of type `F` in working coordinates.
+    pub(crate) fn apply_to_rows<F: Float>(&self, rows: &Rows<'_>) -> Rows<'static> {
+        let (values, _) = self.apply(&rows.view::<F>()).into_raw_vec_and_offset();
+        Rows::new(values, rows.dim())
+    }
+
+    /// Working centres in the caller's coordinates. A direction stays a unit vector.
     pub(crate) fn invert<F: Float>(&self, centres: &ArrayRef2<F>) -> Array2<F> {
+        map_rows(centres, |row| self.invert_row(row))
+    }
+
+    /// Those of `points` that have no image: a row of zeros has no direction.
+    pub(crate) fn unfit<F: Float>(&self, points: &ArrayRef2<F>) -> Vec<usize> {
+        let is_zero = |&row: &usize| points.row(row).iter().all(|value| value.is_zero());
         match self {
-            Self::Rescale { offset, exponent } => map_columns(centres, |column, value| {
-                libm::scalbn(value, -exponent) + offset[column]
-            }),
+            Self::Normalize => (0..points.nrows()).filter(is_zero).collect(),
+            Self::Rescale { .. } | Self::Standardize(_) => Vec::new(),
         }
     }
 
-    /// Working distances are those that a model reports times 2 to this power.
-    pub(crate) fn exponent(&self) -> i32 {
+    /// Whether working distances have the caller's units, up to a power of two.
+    pub(crate) fn keeps_units(&self) -> bool {
+        matches!(self, Self::Rescale { .. })
+    }
+
+    /// After `chain`, working distances are those that a model reports times 2 to this power.
+    pub(crate) fn exponent(chain: &[Self]) -> i32 {
+        let exponents = chain.iter().rev().map_while(|transform| match transform {
+            Self::Rescale { exponent, .. } => Some(*exponent),
+            Self::Standardize(_) | Self::Normalize => None,
+        });
+        exponents.sum()
+    }
+
+    /// Whether a map that was loaded is one that data of `dim` columns could have led to.
+    #[cfg(feature = "serde")]
+    pub(crate) fn is_valid(&self, dim: usize) -> bool {
+        let fits = |values: &[f64]| values.len() == dim && values.iter().all(|x| x.is_finite());
         match self {
-            Self::Rescale { exponent, .. } => *exponent,
+            Self::Rescale { offset, exponent } => fits(offset) && (-1100..=1100).contains(exponent),
+            Self::Standardize(Columns { means, spreads }) => {
+                fits(means) && fits(spreads) && spreads.iter().all(|&spread| spread >= 0.0)
+            }
+            Self::Normalize => true,
+        }
+    }
+
+    fn apply_to_row(&self, row: &mut [f64]) {
+        match self {
+            Self::Rescale { offset, exponent } => {
+                for (value, offset) in row.iter_mut().zip(offset) {
+                    *value = libm::scalbn(*value - offset, *exponent);
+                }
+            }
+            Self::Standardize(Columns { means, spreads }) => {
+                for ((value, mean), &spread) in row.iter_mut().zip(means).zip(spreads) {
+                    let score = (*value - mean) / spread;
+                    *value = if spread > 0.0 { score } else { 0.0 };
+                }
+            }
+            Self::Normalize => normalize(row),
+        }
+    }
+
+    fn invert_row(&self, row: &mut [f64]) {
+        match self {
+            Self::Rescale { offset, exponent } => {
+                for (value, offset) in row.iter_mut().zip(offset) {
+                    *value = libm::scalbn(*value, -exponent) + offset;
+                }
+            }
+            Self::Standardize(Columns { means, spreads }) => {
+                for ((value, mean), spread) in row.iter_mut().zip(means).zip(spreads) {
+                    *value = *value * spread + mean;
+                }
+            }
+            Self::Normalize => {}
         }
     }
 }
 
-fn map_columns<F: Float>(points: &ArrayRef2<F>, map: impl Fn(usize, f64) -> f64) -> Array2<F> {
-    Array2::from_shape_fn(points.dim(), |(row, column)| {
-        F::from_f64(map(column, points[[row, column]].into()))
-    })
+/// Dividing by the largest value first keeps the squares in range, and gives multiples of one row
+/// the same bits.
+fn normalize(row: &mut [f64]) {
+    // The bits of magnitudes are in their order, and a maximum of integers vectorises.
+    let largest = row.iter().map(|value| value.abs().to_bits()).max();
+    let largest = f64::from_bits(largest.unwrap_or(0));
+    if largest > 0.0 {
+        row.iter_mut().for_each(|value| *value /= largest);
+        let gain = aview1(row).dot(&aview1(row)).sqrt().recip();
+        row.iter_mut().for_each(|value| *value *= gain);
+    }
+}
+
+/// Maps each row in `f64`. Values that leave the range of `F` stop at its end.
+fn map_rows<F: Float>(points: &ArrayRef2<F>, map: impl Fn(&mut [f64]) + Sync) -> Array2<F> {
+    let (len, dim) = points.dim();
+    let block = blocks::rows_per_block(dim, 0);
+    let limit: f64 = F::max_value().into();
+    let points = points.as_standard_layout();
+    let sources = points.as_slice().expect("the layout is standard");
+    let mut mapped = vec![F::zero(); sources.len()];
+    let pairs = sources
+        .chunks(block * dim)
+        .zip(mapped.chunks_mut(block * dim));
+    blocks::map(pairs, blocks::work(len, dim, 0), |(sources, targets)| {
+        let mut row = vec![0.0; dim];
+        for (source, target) in sources.chunks_exact(dim).zip(targets.chunks_exact_mut(dim)) {
+            for (wide, &value) in row.iter_mut().zip(source) {
+                *wide = value.into();
+            }
+            map(&mut row);
+            for (value, wide) in target.iter_mut().zip(&row) {
+                *value = F::from_f64(wide.clamp(-limit, limit));
+            }
+        }
+    });
+    Array2::from_shape_vec((len, dim), mapped).expect("the shape is unchanged")
 }

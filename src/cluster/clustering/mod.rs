@@ -1,15 +1,20 @@
 //! The result of a fit.
 
+mod new_rows;
+#[cfg(feature = "serde")]
+mod stored;
+
 use ndarray::{Array2, ArrayRef2, ArrayView2};
 
-use crate::data::{
-    Dataset, Float, Points, Transform, checked_centres, checked_rows, narrowed, widened,
-};
+use crate::data::{Dataset, Float, Points, Transform, checked_centres, narrowed, widened};
 use crate::error::{Error, Result};
 use crate::kernel::{Rows, Search, blocks, distances_to_centres};
 use crate::lloyd::{Fit, Solver, StopReason, flat};
 
 /// k centres, and for every row the label of its nearest one. No cluster is empty.
+///
+/// With the `serde` feature it can be saved and loaded. Loading checks the format version, the
+/// float type, and everything that the methods here rely on.
 ///
 /// ```
 /// use kfind::{ndarray::array, prelude::*};
@@ -27,6 +32,7 @@ pub struct Clustering<F> {
     /// The centres after those maps.
     working_centres: Array2<f64>,
     labels: Vec<usize>,
+    cluster_weights: Vec<f64>,
     cluster_inertias: Vec<f64>,
     iterations: usize,
     stop_reason: StopReason,
@@ -42,14 +48,7 @@ impl<F: Float> Clustering<F> {
         data.points().check_k(centres.nrows())?;
         let centres = checked_centres(&centres, (centres.nrows(), data.ncols()))?;
         let labels = nearest(data.points().rows(), &centres);
-        let mut is_used = vec![false; centres.nrows()];
-        for &label in &labels {
-            is_used[label] = true;
-        }
-        if let Some(cluster) = is_used.iter().position(|is_used| !is_used) {
-            return Err(Error::EmptyCluster { cluster });
-        }
-        Ok(Self::assemble(data.points(), centres, labels))
+        Self::assemble(data.points(), centres, labels).without_empty_clusters()
     }
 
     /// Records how many iterations a plug-in took, and why it stopped.
@@ -72,14 +71,23 @@ impl<F: Float> Clustering<F> {
     }
 
     fn assemble(points: &Points<'_>, centres: Array2<f64>, labels: Vec<usize>) -> Self {
+        let (cluster_weights, cluster_inertias) = cluster_sums(points, &centres, &labels);
         Self {
             centroids: narrowed(&centres),
             transforms: Vec::new(),
-            cluster_inertias: cluster_inertias(points, &centres, &labels),
             working_centres: centres,
             labels,
+            cluster_weights,
+            cluster_inertias,
             iterations: 0,
             stop_reason: StopReason::Given,
+        }
+    }
+
+    fn without_empty_clusters(self) -> Result<Self> {
+        match self.sizes().iter().position(|&size| size == 0) {
+            Some(cluster) => Err(Error::EmptyCluster { cluster }),
+            None => Ok(self),
         }
     }
 
@@ -96,6 +104,20 @@ impl<F: Float> Clustering<F> {
     /// The cluster of each row that was fitted, as [`predict`](Self::predict) gives it.
     pub fn labels(&self) -> &[usize] {
         &self.labels
+    }
+
+    /// How many rows have each label.
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.k()];
+        for &label in &self.labels {
+            sizes[label] += 1;
+        }
+        sizes
+    }
+
+    /// The total weight of each cluster: its size, if the rows were not weighted.
+    pub fn cluster_weights(&self) -> &[f64] {
+        &self.cluster_weights
     }
 
     /// The sum over all rows of weight times squared distance to the centre.
@@ -116,33 +138,6 @@ impl<F: Float> Clustering<F> {
     /// Why the centres stopped moving.
     pub fn stop_reason(&self) -> StopReason {
         self.stop_reason
-    }
-
-    /// The nearest centre for each row of `data`; the lowest label where several are as near.
-    ///
-    /// # Errors
-    /// If `data` is not finite, or has another number of columns than the model.
-    pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        if data.ncols() != self.centroids.ncols() {
-            return Err(Error::ColumnMismatch {
-                expected: self.centroids.ncols(),
-                found: data.ncols(),
-            });
-        }
-        if data.nrows() == 0 {
-            return Ok(Vec::new());
-        }
-        let (rows, _) = checked_rows(data)?;
-        let rows = self.transforms.iter().fold(rows, |rows, transform| {
-            Rows::new(
-                transform
-                    .apply(&rows.view::<F>())
-                    .into_raw_vec_and_offset()
-                    .0,
-                rows.dim(),
-            )
-        });
-        Ok(nearest(&rows, &self.working_centres))
     }
 
     /// The centres as the driver takes them.
@@ -174,18 +169,44 @@ impl<F: Float> Clustering<F> {
         dataset: &Dataset<'_, F>,
         original: &ArrayRef2<F>,
     ) -> Result<Self> {
-        for transform in dataset.transforms().iter().rev() {
+        let mut inertias = std::mem::take(&mut self.cluster_inertias);
+        self.restore_inertia(dataset, inertias.iter().sum())?;
+        for inertia in &mut inertias {
+            *inertia = self.restore_inertia(dataset, *inertia)?;
+        }
+        self.cluster_inertias = inertias;
+        for weight in &mut self.cluster_weights {
+            *weight = dataset.restore_sum(*weight, 0).unwrap_or(f64::MAX);
+        }
+        let mut model = dataset.transforms().iter().rfold(self, Self::preceded_by);
+        if model.labels.len() < original.nrows() {
+            model.labels = model.label_any(original)?;
+        }
+        Ok(model)
+    }
+
+    /// An inertia that was measured like this clustering's on `dataset`, in the caller's units.
+    pub(crate) fn restore_inertia(&self, dataset: &Dataset<'_, F>, inertia: f64) -> Result<f64> {
+        if self.keeps_units() {
+            dataset.restore_inertia(inertia)
+        } else {
+            dataset.restore_sum(inertia, 0)
+        }
+    }
+
+    /// Whether distances are in the units of the data, and not between standard scores or directions.
+    pub(crate) fn keeps_units(&self) -> bool {
+        self.transforms.iter().all(Transform::keeps_units)
+    }
+
+    /// The same clustering, for the rows as they were before `transform`.
+    pub(crate) fn preceded_by(mut self, transform: &Transform) -> Self {
+        // Directions were taken from the rows as they were before any rescaling.
+        if !(transform.keeps_units() && self.transforms.first() == Some(&Transform::Normalize)) {
             self.centroids = transform.invert(&self.centroids);
             self.transforms.insert(0, transform.clone());
         }
-        dataset.restore_inertia(self.inertia())?;
-        for inertia in &mut self.cluster_inertias {
-            *inertia = dataset.restore_inertia(*inertia)?;
-        }
-        if self.labels.len() < original.nrows() {
-            self.labels = self.predict(original)?;
-        }
-        Ok(self)
+        self
     }
 }
 
@@ -193,8 +214,12 @@ fn nearest(rows: &Rows<'_>, centres: &Array2<f64>) -> Vec<usize> {
     Search::new(rows, None, flat(centres)).labels()
 }
 
-/// From direct differences, summed over fixed blocks.
-fn cluster_inertias(points: &Points<'_>, centres: &Array2<f64>, labels: &[usize]) -> Vec<f64> {
+/// Each cluster's weight and inertia, from direct differences, summed over fixed blocks.
+fn cluster_sums(
+    points: &Points<'_>,
+    centres: &Array2<f64>,
+    labels: &[usize],
+) -> (Vec<f64>, Vec<f64>) {
     let (k, dim) = centres.dim();
     let ranges = blocks::ranges(points.len(), blocks::rows_per_block(dim, 1).max(k));
     let parts = blocks::map(ranges, blocks::work(points.len(), dim, 1), |range| {
@@ -203,13 +228,17 @@ fn cluster_inertias(points: &Points<'_>, centres: &Array2<f64>, labels: &[usize]
             .map(|&label| label as u32)
             .collect();
         let distances = distances_to_centres(points.rows(), range.start, &labels, flat(centres));
-        let mut sums = vec![0.0; k];
+        let mut sums = vec![(0.0, 0.0); k];
         for ((row, label), distance) in range.zip(labels).zip(distances) {
-            sums[label as usize] += points.weight(row) * distance;
+            let (weight, inertia) = &mut sums[label as usize];
+            *weight += points.weight(row);
+            *inertia += points.weight(row) * distance;
         }
         sums
     });
-    (0..k)
-        .map(|cluster| parts.iter().map(|sums| sums[cluster]).sum())
-        .collect()
+    let total = |cluster: usize| {
+        let sums = parts.iter().map(|sums| sums[cluster]);
+        sums.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
+    };
+    (0..k).map(total).unzip()
 }

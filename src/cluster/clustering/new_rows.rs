@@ -1,0 +1,150 @@
+//! What a fitted model says about any rows.
+
+use ndarray::{Array2, ArrayRef1, ArrayRef2};
+
+use super::{Clustering, cluster_sums, nearest};
+use crate::data::{Float, Points, Transform, checked_rows, checked_weights};
+use crate::error::{Error, Result, ensure_memory};
+use crate::kernel::pairwise::Panel;
+use crate::kernel::{Rows, blocks};
+use crate::lloyd::flat;
+
+impl<F: Float> Clustering<F> {
+    /// The nearest centre for each row of `data`; the lowest label where several are as near.
+    ///
+    /// # Errors
+    /// If `data` is not finite or has another number of columns than the model, or if a
+    /// [`Cosine`](crate::adapt::Cosine) model is given a row of zeros.
+    pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
+        let rows = self.working_rows(data, |_| true)?;
+        Ok(self.label(&rows))
+    }
+
+    /// The distance, not squared, from each row of `data` to each centre: an n × k table.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), and if the table does not fit in memory or a distance is
+    /// beyond the range of `F`.
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let centres = array![[0.0, 0.0], [3.0, 4.0]];
+    /// let model = Lloyd::new().init(Given::new(centres.clone())).fit(&centres, 2)?;
+    /// assert_eq!(model.distances(&array![[3.0, 0.0], [0.0, 0.0]])?, array![[3.0, 4.0], [0.0, 5.0]]);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn distances(&self, data: &ArrayRef2<F>) -> Result<Array2<F>> {
+        let rows = self.working_rows(data, |_| true)?;
+        let (len, dim, k) = (rows.len(), rows.dim(), self.k());
+        ensure_memory::<F>(len.saturating_mul(k))?;
+        let centres = Panel::new(&rows, flat(&self.working_centres));
+        let exponent = -Transform::exponent(&self.transforms);
+
+        let mut table = vec![F::zero(); len * k];
+        let block = (16_384 / k).clamp(12, blocks::rows_per_block(dim, k));
+        let parts = blocks::ranges(len, block).zip(table.chunks_mut(block * k));
+        let are_finite = blocks::map(parts, 4 * blocks::work(len, dim, k), |(range, table)| {
+            let mut distances = centres.distances(range);
+            if exponent != 0 {
+                for distance in &mut distances {
+                    *distance = libm::scalbn(*distance, exponent);
+                }
+            }
+            let mut is_finite = true;
+            for (entry, distance) in table.iter_mut().zip(distances) {
+                *entry = F::from_f64(distance);
+                is_finite &= entry.is_finite();
+            }
+            is_finite
+        });
+        if are_finite.contains(&false) {
+            return Err(Error::Overflow);
+        }
+        Ok(Array2::from_shape_vec((len, k), table).expect("there are k distances a row"))
+    }
+
+    /// The [`inertia`](Self::inertia) that `data` has under this model, so lower is better.
+    /// scikit-learn's `score` is its negative.
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict), and if the sum overflows.
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let model = KMeans::new().fit(&array![[0.0], [10.0]], 2)?;
+    /// assert_eq!(model.score(&array![[1.0], [8.0]])?, 5.0);
+    /// assert_eq!(model.score_weighted(&array![[1.0], [8.0]], &array![3.0, 1.0])?, 7.0);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn score(&self, data: &ArrayRef2<F>) -> Result<f64> {
+        self.inertia_of(&Points::new(self.working_rows(data, |_| true)?, None))
+    }
+
+    /// As [`score`](Self::score), with each row counting as many times as its weight.
+    ///
+    /// # Errors
+    /// Also if the weights are not one a row, finite, non-negative and not all zero.
+    pub fn score_weighted(&self, data: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<f64> {
+        let weights = checked_weights(weights, data.nrows())?;
+        let counts = |row: usize| weights[row] > 0.0;
+        let points = Points::new(self.working_rows(data, counts)?, Some((&weights).into()));
+        if weights.contains(&0.0) {
+            let counted: Vec<usize> = (0..points.len()).filter(|&row| counts(row)).collect();
+            return self.inertia_of(&points.select(&counted));
+        }
+        self.inertia_of(&points)
+    }
+
+    /// As [`predict`](Self::predict), but a row without a direction gets a label too.
+    pub(super) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
+        Ok(self.label(&self.working_rows(data, |_| false)?))
+    }
+
+    /// `data`, checked, in the coordinates that distances are measured in. Only a row that
+    /// `counts` is refused for having no direction.
+    pub(crate) fn working_rows<'a>(
+        &self,
+        data: &'a ArrayRef2<F>,
+        counts: impl Fn(usize) -> bool,
+    ) -> Result<Rows<'a>> {
+        if data.ncols() != self.centroids.ncols() {
+            return Err(Error::ColumnMismatch {
+                expected: self.centroids.ncols(),
+                found: data.ncols(),
+            });
+        }
+        if data.nrows() == 0 {
+            return Ok(Rows::new(Vec::<F>::new(), data.ncols()));
+        }
+        let (mut rows, _) = checked_rows(data)?;
+        for transform in &self.transforms {
+            if let Some(row) = transform
+                .unfit(&rows.view::<F>())
+                .into_iter()
+                .find(|&row| counts(row))
+            {
+                return Err(Error::ZeroRow { row });
+            }
+            ensure_memory::<F>(data.len())?;
+            rows = transform.apply_to_rows::<F>(&rows);
+        }
+        Ok(rows)
+    }
+
+    fn label(&self, rows: &Rows<'_>) -> Vec<usize> {
+        nearest(rows, &self.working_centres)
+    }
+
+    fn inertia_of(&self, points: &Points<'_>) -> Result<f64> {
+        let labels = self.label(points.rows());
+        let (_, inertias) = cluster_sums(points, &self.working_centres, &labels);
+        let exponent = -2 * Transform::exponent(&self.transforms);
+        let inertia = libm::scalbn(inertias.iter().sum(), exponent);
+        inertia
+            .is_finite()
+            .then_some(inertia)
+            .ok_or(Error::Overflow)
+    }
+}

@@ -1,0 +1,280 @@
+//! The mean silhouette, without a table of distances.
+
+use std::ops::Range;
+
+use ndarray::ArrayRef2;
+
+use super::ValidityIndex;
+use super::partition::Partition;
+use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Rng};
+use crate::error::{Result, require};
+use crate::kernel::blocks;
+use crate::kernel::pairwise::Panel;
+
+/// The fewest rows that a sample takes from a cluster that has as many.
+const MIN_PER_CLUSTER: usize = 8;
+
+/// Rows in one task.
+const TASK: usize = 384;
+
+/// The mean over rows of (b − a) / max(a, b), where a is a row's mean distance to the others in its
+/// cluster, and b that to the nearest other cluster (Rousseeuw, "Silhouettes", 1987). It lies from
+/// −1 to 1, and higher is better. A row alone in its cluster scores 0.
+///
+/// It takes O(n² d) time and O(n) memory. Past about 100,000 rows use [`sampled_silhouette`].
+///
+/// # Errors
+/// If the data is empty or not finite, or the labels are not one a row with from 2 to n − 1
+/// distinct values.
+///
+/// ```
+/// use kfind::{metrics::silhouette, ndarray::array};
+///
+/// // The rows score 3/4, 2/3 and 0.
+/// let score = silhouette(&array![[0.0], [1.0], [4.0]], &[0, 0, 1])?;
+/// assert!((score - 17.0 / 36.0).abs() < 1e-15);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+pub fn silhouette<F: Float>(data: &ArrayRef2<F>, labels: &[usize]) -> Result<f64> {
+    Silhouette::exact().score(&Dataset::new(data)?, labels)
+}
+
+/// An estimate of [`silhouette`] from about `size` rows, in O(n d + size² d) time.
+///
+/// Each cluster gives rows in proportion to its size, but at least eight, so that none is lost.
+/// Data of no more than `size` rows gets the exact value.
+///
+/// # Errors
+/// As [`silhouette`], and if `size` is 0.
+///
+/// ```
+/// use kfind::{metrics::{sampled_silhouette, silhouette}, synth::Blobs};
+///
+/// let blobs = Blobs::gaussians(3, 2).size(2000).generate()?;
+/// let estimate = sampled_silhouette(&blobs.points, &blobs.labels, 500, 7)?;
+/// assert!((estimate - silhouette(&blobs.points, &blobs.labels)?).abs() < 0.02);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+pub fn sampled_silhouette<F: Float>(
+    data: &ArrayRef2<F>,
+    labels: &[usize],
+    size: usize,
+    seed: u64,
+) -> Result<f64> {
+    let index = Silhouette::sampled(size).seed(seed);
+    index.score(&Dataset::new(data)?, labels)
+}
+
+/// [`silhouette`] or [`sampled_silhouette`] as a [`ValidityIndex`].
+///
+/// ```
+/// use kfind::{metrics::Silhouette, prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(4, 2).generate()?.points;
+/// assert_eq!(ByIndex::new(Silhouette::sampled(5000)).estimate(&data)?.k(), 4);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Silhouette {
+    size: usize,
+    seed: u64,
+}
+
+impl Silhouette {
+    /// From all pairs of rows.
+    pub fn exact() -> Self {
+        Self::sampled(usize::MAX)
+    }
+
+    /// From about `size` rows, where there are more.
+    pub fn sampled(size: usize) -> Self {
+        Self {
+            size,
+            seed: DEFAULT_SEED,
+        }
+    }
+
+    /// Seeds the sample. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    fn measure(self, points: &Points<'_>, labels: &[usize]) -> Result<f64> {
+        require(self.size > 0, "the sample size", 0.0, "at least 1")?;
+        let members = Partition::new(points, labels)?.members();
+        let mut groups: Vec<Group> = members
+            .into_iter()
+            .map(|rows| Group::whole(points, rows))
+            .collect();
+        if points.len() > self.size {
+            let rate = self.size as f64 / total_weight(&groups);
+            let mut rng = Rng::new(self.seed);
+            for group in &mut groups {
+                let count = (rate * group.total).round() as usize;
+                group.thin(count.max(MIN_PER_CLUSTER), &mut rng);
+            }
+        }
+        let len = groups.iter().map(|group| group.rows.len()).sum();
+        let work = blocks::work(len, points.dim(), len);
+        Ok(blocks::in_pool(work, || mean_silhouette(points, &groups)))
+    }
+}
+
+impl<F: Float> ValidityIndex<F> for Silhouette {
+    fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
+        self.measure(data.points(), labels)
+    }
+
+    fn is_higher_better(&self) -> bool {
+        true
+    }
+
+    fn name(&self) -> &str {
+        "silhouette"
+    }
+}
+
+/// The rows that stand for one cluster.
+struct Group {
+    rows: Vec<usize>,
+    weights: Vec<f64>,
+    total: f64,
+    /// The weight of one observation, which is what a row leaves out of its own cluster.
+    unit: f64,
+}
+
+impl Group {
+    fn whole(points: &Points<'_>, rows: Vec<usize>) -> Self {
+        let weights: Vec<f64> = rows.iter().map(|&row| points.weight(row)).collect();
+        Self {
+            total: weights.iter().sum(),
+            rows,
+            weights,
+            unit: 1.0,
+        }
+    }
+
+    /// Keeps one row from a random place in each of `count` equal shares of the weight.
+    fn thin(&mut self, count: usize, rng: &mut Rng) {
+        if self.rows.len() <= count {
+            return;
+        }
+        self.unit = self.total / count as f64;
+        let (mut at, mut covered) = (0, self.weights[0]);
+        let picks = (0..count).map(|share| {
+            let place = (share as f64 + rng.uniform()) * self.unit;
+            while covered <= place && at + 1 < self.rows.len() {
+                at += 1;
+                covered += self.weights[at];
+            }
+            self.rows[at]
+        });
+        self.rows = picks.collect();
+        self.weights = vec![self.unit; count];
+    }
+}
+
+fn total_weight(groups: &[Group]) -> f64 {
+    groups.iter().map(|group| group.total).sum()
+}
+
+/// Each pair of rows is measured once. The clusters take turns; in a turn one cluster meets itself
+/// and all later ones, so no row needs more than one running sum and one least mean.
+fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> f64 {
+    let for_each_row = |value: f64| -> Vec<Vec<f64>> {
+        let filled = |group: &Group| vec![value; group.rows.len()];
+        groups.iter().map(filled).collect()
+    };
+    let (mut sums, mut nearest) = (for_each_row(0.0), for_each_row(f64::INFINITY));
+    let mut total = 0.0;
+
+    for (turn, group) in groups.iter().enumerate() {
+        for band in blocks::ranges(group.rows.len(), Panel::capacity(points.dim())) {
+            let outward = measure_band(points, &groups[turn..], band.clone(), &mut sums[turn..]);
+            add(&mut sums[turn][band.clone()], &outward[0]);
+            for (other, sums) in groups[turn..].iter().zip(&outward).skip(1) {
+                lower(&mut nearest[turn][band.clone()], sums, other.total);
+            }
+        }
+        for later in turn + 1..groups.len() {
+            lower(&mut nearest[later], &sums[later], group.total);
+            sums[later].fill(0.0);
+        }
+        for ((sum, &other), weight) in sums[turn].iter().zip(&nearest[turn]).zip(&group.weights) {
+            let company = group.total - weight.min(group.unit);
+            let own = sum / company;
+            if company > 0.0 && own != other {
+                total += weight * (other - own) / own.max(other);
+            }
+        }
+    }
+    total / total_weight(groups)
+}
+
+/// Sets `band`, some rows of the first group, against every row from its start on.
+///
+/// Adds to `sums` each such row's weighted distances to the band. Returns, for each group, the
+/// band's weighted distances to that group's rows past the band.
+fn measure_band(
+    points: &Points<'_>,
+    groups: &[Group],
+    band: Range<usize>,
+    sums: &mut [Vec<f64>],
+) -> Vec<Vec<f64>> {
+    let values = points.centres_at(&groups[0].rows[band.clone()]);
+    let panel = Panel::new(
+        points.rows(),
+        values.as_slice().expect("rows are row-major"),
+    );
+    let weights = &groups[0].weights[band.clone()];
+
+    let (own, later) = sums.split_first_mut().expect("the band is in a group");
+    let (within, rest) = own[band.start..].split_at_mut(band.len());
+    let mut spans = vec![(0, band.start, within), (0, band.end, rest)];
+    spans.extend(
+        (1..)
+            .zip(later)
+            .map(|(group, sums)| (group, 0, &mut sums[..])),
+    );
+    let len = spans.iter().map(|(.., sums)| sums.len()).sum();
+    let tasks = spans.into_iter().flat_map(|(group, start, sums)| {
+        let starts = (start..).step_by(TASK);
+        starts
+            .zip(sums.chunks_mut(TASK))
+            .map(move |(start, sums)| (group, start, sums))
+    });
+
+    let work = 4 * blocks::work(len, points.dim(), band.len());
+    let parts = blocks::map(tasks, work, |(group, start, sums)| {
+        let (other, range) = (&groups[group], start..start + sums.len());
+        let part = panel.sums(
+            weights,
+            &other.rows[range.clone()],
+            &other.weights[range],
+            sums,
+        );
+        (group, start, part)
+    });
+    let mut outward = vec![vec![0.0; band.len()]; groups.len()];
+    for (group, start, part) in parts {
+        // Pairs inside the band are in `sums` already, both ways round.
+        if group > 0 || start >= band.end {
+            add(&mut outward[group], &part);
+        }
+    }
+    outward
+}
+
+fn add(sums: &mut [f64], terms: &[f64]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
+}
+
+/// Lowers each least mean distance to that which `sums` give for a cluster of this `weight`.
+fn lower(nearest: &mut [f64], sums: &[f64], weight: f64) {
+    for (nearest, sum) in nearest.iter_mut().zip(sums) {
+        *nearest = nearest.min(sum / weight);
+    }
+}
