@@ -1,1 +1,169 @@
-//! G-means.
+//! G-means: splitting until every cluster looks Gaussian.
+
+mod anderson_darling;
+mod rounds;
+
+use std::ops::RangeBounds;
+
+use ndarray::Array2;
+
+use super::counts::Counts;
+use super::group::{CONVERGE, DEFAULT_LAST_K, Trail, fit_all_rows, spikes};
+use super::range::KRange;
+use super::{Estimate, KEstimator};
+use crate::cluster::{Clusterer, KMeans, Lloyd, checked_clustering};
+use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
+use crate::error::{Result, require};
+use crate::lloyd::{Solver, Stop};
+use rounds::{Rounds, Test};
+
+/// Data of more than twice as many observations is searched on a sample of this size.
+const SAMPLE_SIZE: usize = 50_000;
+
+/// Splits every cluster that fails a test of normality, until none does (Hamerly and Elkan,
+/// "Learning the k in k-means", 2003).
+///
+/// Each round runs k-means, projects each cluster on a line, and applies the Anderson–Darling test.
+/// It assumes that clusters are Gaussian, of any covariance. Others, such as uniform or skewed
+/// ones, are split until the pieces are too small to fail.
+///
+/// A round takes O(n d (k + d) + n log n) time, and there are about log k rounds. Data of more than
+/// 100,000 rows is searched on a sample of 50,000, and the answer then fitted to every row. The
+/// score of a [`CurvePoint`](super::CurvePoint) is the number of clusters that failed.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(6, 8).elongation(3.0).generate()?.points;
+/// assert_eq!(GMeans::new().significance(1e-4).k_range(1..=40).estimate(&data)?.k(), 6);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct GMeans<C = Lloyd> {
+    test: Test,
+    range: KRange,
+    seed: u64,
+    clusterer: Option<C>,
+}
+
+impl GMeans {
+    /// G-means with these changes, which hold the significance level in any dimension:
+    ///
+    /// - A cluster is tested along its principal axis, not along a line fitted to split it.
+    /// - The small-sample correction is better calibrated, and fewer than 8 rows are never split.
+    /// - Rounded values are spread over their rounding step first.
+    /// - At the end, neighbours that pass the test together are joined.
+    pub fn new() -> Self {
+        Self {
+            test: Test {
+                significance: 1e-4,
+                is_published: false,
+            },
+            range: KRange::default(),
+            seed: DEFAULT_SEED,
+            clusterer: None,
+        }
+    }
+
+    /// The paper's algorithm, which tests along the line between a cluster's two 2-means centres.
+    /// That line is chosen to look split, so beyond about 30 dimensions round Gaussians often fail.
+    pub fn as_published() -> Self {
+        let mut published = Self::new();
+        published.test.is_published = true;
+        published
+    }
+}
+
+impl Default for GMeans {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<C> GMeans<C> {
+    /// The chance of splitting a cluster that is Gaussian, between 0 and 1. The default is 10⁻⁴.
+    #[must_use]
+    pub fn significance(mut self, significance: f64) -> Self {
+        self.test.significance = significance;
+        self
+    }
+
+    /// Starts with the first k of `range`, and never goes past the last. The default is 1 to 1,000.
+    #[must_use]
+    pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
+        Self {
+            range: KRange::new(range),
+            ..self
+        }
+    }
+
+    /// Seeds all randomness but that of a given clusterer. The default is 0.
+    #[must_use]
+    pub fn seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Has `clusterer` fit each round afresh. By default, Lloyd's algorithm continues from the
+    /// centres of the last round.
+    #[must_use]
+    pub fn clusterer<D>(self, clusterer: D) -> GMeans<D> {
+        GMeans {
+            test: self.test,
+            range: self.range,
+            seed: self.seed,
+            clusterer: Some(clusterer),
+        }
+    }
+}
+
+impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
+    fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        let significance = self.test.significance;
+        require(
+            significance > 0.0 && significance < 1.0,
+            "significance",
+            significance,
+            "between 0 and 1",
+        )?;
+        let (first, last) = self
+            .range
+            .resolve(data.points(), DEFAULT_LAST_K)?
+            .into_inner();
+        let mut rng = Rng::new(self.seed);
+        let counts = Counts::new(data.points());
+        if let Some(estimate) = spikes(data, &counts, last) {
+            return estimate;
+        }
+        let sample = counts.sample(SAMPLE_SIZE, &mut rng);
+        let sampled = data.with_points(sample.exact.select(&Vec::from_iter(0..sample.exact.len())));
+        let most = sampled.count_distinct(last);
+
+        let refit = |solver: &mut Solver<'_>, centres: Array2<f64>| match &self.clusterer {
+            Some(clusterer) => {
+                let clustering = checked_clustering(clusterer, &sampled, centres.nrows())?;
+                solver.run(clustering.wide_centres(), Stop::AT_ONCE)
+            }
+            None => solver.run(centres, CONVERGE),
+        };
+        let mut rounds = Rounds {
+            sample: &sample,
+            test: self.test,
+            refit: &refit,
+            solver: Solver::new(&sample.exact),
+            trail: Trail::default(),
+        };
+        let start = KMeans::new()
+            .seed(self.seed)
+            .cluster(&sampled, first.min(most))?;
+        let (mut fit, hit_limit) = rounds.grow(start.wide_centres(), most, &mut rng)?;
+        if !self.test.is_published && !hit_limit {
+            fit = rounds.rejoin(fit, first, &mut rng)?;
+        }
+
+        let clustering = match &self.clusterer {
+            Some(clusterer) => checked_clustering(clusterer, data, fit.k().max(first))?,
+            None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, &mut rng)?,
+        };
+        rounds.trail.into_estimate(clustering, hit_limit)
+    }
+}

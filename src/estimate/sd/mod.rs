@@ -1,1 +1,194 @@
-//! Finding k by standard deviations.
+//! Counting clusters by standard deviations, after the essay "k-Means Clustering & Finding k".
+
+mod join;
+mod published;
+mod search;
+mod split;
+mod tolerance;
+mod walk;
+
+use std::ops::RangeBounds;
+
+use super::range::KRange;
+use super::{Estimate, KEstimator};
+use crate::data::{DEFAULT_SEED, Dataset, Float};
+use crate::error::Result;
+use search::Search;
+use split::Splitter;
+use walk::Walker;
+
+/// Walks through the rows, and counts a new cluster where they leave the last one's spread.
+///
+/// The walk is from the essay "k-Means Clustering & Finding k", which reports that it fails.
+/// [`new`](Self::new) mends it, and suits compact clusters about 6 standard deviations apart.
+///
+/// It takes O(n d) time for each walk, and a cluster takes a few walks. Data of more than 20,000
+/// rows is searched on a sample of 10,000, and the answer then fitted to every row. The score of a
+/// [`CurvePoint`](super::CurvePoint) is how far apart the closest two pieces are, over how far they
+/// need to be; as published, it is the count itself.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(7, 3).size(80).spacing(7.0).generate()?.points;
+/// assert_eq!(SdIterative::new().estimate(&data)?.k(), 7);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SdIterative(Search);
+
+/// Splits the rows for as long as that lowers their standard deviation.
+///
+/// The recursion is from the essay "k-Means Clustering & Finding k", which reports that it fails.
+/// [`new`](Self::new) mends it, and suits compact clusters about 6 standard deviations apart.
+///
+/// It takes O(n log n (d² + log n)) time. Its sample and its curve are those of [`SdIterative`].
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let data = Blobs::gaussians(3, 1).generate()?.points;
+/// assert_eq!(SdRecursive::new().estimate(&data)?.k(), 3);
+/// assert!(SdRecursive::as_published().estimate(&data)?.k() >= 8);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct SdRecursive(Search);
+
+fn mended() -> Search {
+    Search {
+        is_published: false,
+        min_size: 10,
+        tolerance: 0.0,
+        range: KRange::default(),
+        seed: DEFAULT_SEED,
+    }
+}
+
+impl SdIterative {
+    /// Each walk goes outwards from a dense spot, which works in any dimension. Rows in the tail
+    /// of an earlier walk begin no new one, so there is no cascade. Last, neighbours are joined
+    /// unless parting them lowers the standard deviation more than it could in a flat sample of
+    /// their size.
+    pub fn new() -> Self {
+        Self(mended())
+    }
+
+    /// The essay's walk up the sorted values, which begins a new sample at each value more than
+    /// three standard deviations from the current one's mean. It refuses more than one column.
+    pub fn as_published() -> Self {
+        Self(Search {
+            is_published: true,
+            min_size: 50,
+            ..mended()
+        })
+    }
+
+    /// The fewest rows that count as a cluster, and that a walk takes before it judges any. The
+    /// default is 10, or 50 as published.
+    #[must_use]
+    pub fn min_size(self, min_size: usize) -> Self {
+        Self(Search { min_size, ..self.0 })
+    }
+}
+
+impl SdRecursive {
+    /// Each cut is across the principal axis, where it lowers the standard deviation most. The
+    /// tolerance is learned: it is the fall that a flat sample of the same size could show. A cut
+    /// also stands if one below it does, and pieces that are not clearly apart are then joined.
+    pub fn new() -> Self {
+        Self(mended())
+    }
+
+    /// The essay's recursion, which halves the sorted values and follows one half only. It returns
+    /// about log₂ n whatever the data, and refuses more than one column.
+    pub fn as_published() -> Self {
+        Self(Search {
+            is_published: true,
+            tolerance: 0.001,
+            ..mended()
+        })
+    }
+
+    /// The fewest rows that count as a cluster. The default is 10. As published, it has no effect.
+    #[must_use]
+    pub fn min_size(self, min_size: usize) -> Self {
+        Self(Search { min_size, ..self.0 })
+    }
+
+    /// A cut must lower the standard deviation by more than this, in the data's units. The default
+    /// is 0, which leaves it to the learned tolerance, or 0.001 as published. With any but 0, k
+    /// depends on the units.
+    #[must_use]
+    pub fn tolerance(self, tolerance: f64) -> Self {
+        Self(Search {
+            tolerance,
+            ..self.0
+        })
+    }
+}
+
+macro_rules! common_items {
+    ($name:ident) => {
+        impl $name {
+            /// Keeps the answer within `range`. The default is 1 to 1,000.
+            #[must_use]
+            pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
+                Self(Search {
+                    range: KRange::new(range),
+                    ..self.0
+                })
+            }
+
+            /// Seeds all randomness. The default is 0.
+            #[must_use]
+            pub fn seed(self, seed: u64) -> Self {
+                Self(Search { seed, ..self.0 })
+            }
+        }
+
+        impl Default for $name {
+            fn default() -> Self {
+                Self::new()
+            }
+        }
+    };
+}
+common_items!(SdIterative);
+common_items!(SdRecursive);
+
+impl<F: Float> KEstimator<F> for SdIterative {
+    fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        let Self(search) = self;
+        search.check()?;
+        if search.is_published {
+            return search.published(data, |line| published::iterative(line, search.min_size));
+        }
+        search.mended(data, |points, rng| {
+            Walker {
+                points,
+                first_rows: search.min_size,
+            }
+            .pieces(rng)
+        })
+    }
+}
+
+impl<F: Float> KEstimator<F> for SdRecursive {
+    fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        let Self(search) = self;
+        search.check()?;
+        let tolerance = search.tolerance(data);
+        if search.is_published {
+            return search.published(data, |line| published::recursive(line, tolerance.extra));
+        }
+        search.mended(data, |points, rng| {
+            let splitter = Splitter {
+                points,
+                tolerance,
+                min_rows: search.min_size.saturating_mul(2),
+            };
+            Ok(splitter.pieces(&Vec::from_iter(0..points.len()), 0, rng))
+        })
+    }
+}

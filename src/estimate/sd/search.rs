@@ -1,0 +1,147 @@
+//! What the walk and the recursion share: the sample, the range, and the last fit.
+
+use ndarray::Array1;
+
+use super::join::join;
+use super::tolerance::Tolerance;
+use crate::cluster::{Clusterer, Exact1d};
+use crate::data::{Dataset, Float, Points, Progress, Rng};
+use crate::error::{Error, Result, require};
+use crate::estimate::Estimate;
+use crate::estimate::counts::Counts;
+use crate::estimate::group::{
+    CONVERGE, DEFAULT_LAST_K, Position, Trail, fit_all_rows, spikes, stacked,
+};
+use crate::estimate::range::KRange;
+use crate::lloyd::Stop;
+
+/// The mended methods search data of more than twice as many observations on a sample this large.
+const SAMPLE_SIZE: usize = 10_000;
+
+/// The options of both methods.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Search {
+    pub is_published: bool,
+    pub min_size: usize,
+    pub tolerance: f64,
+    pub range: KRange,
+    pub seed: u64,
+}
+
+impl Search {
+    pub(super) fn check(&self) -> Result<()> {
+        require(self.min_size > 0, "min_size", 0.0, "at least 1")?;
+        let is_valid = (0.0..f64::INFINITY).contains(&self.tolerance);
+        require(
+            is_valid,
+            "tolerance",
+            self.tolerance,
+            "finite and not negative",
+        )
+    }
+
+    /// The tolerance in the working units of `data`.
+    pub(super) fn tolerance<F: Float>(&self, data: &Dataset<'_, F>) -> Tolerance {
+        let exponent = data
+            .transforms()
+            .iter()
+            .map(|transform| transform.exponent())
+            .sum();
+        Tolerance {
+            extra: libm::scalbn(self.tolerance, exponent),
+        }
+    }
+
+    /// Counts clusters in the sorted values, and fits that many as well as can be.
+    pub(super) fn published<F: Float>(
+        &self,
+        data: &Dataset<'_, F>,
+        count: impl Fn(&[Position]) -> usize,
+    ) -> Result<Estimate<F>> {
+        if data.ncols() != 1 {
+            return Err(Error::ColumnMismatch {
+                expected: 1,
+                found: data.ncols(),
+            });
+        }
+        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let size = data.nrows().max(SAMPLE_SIZE);
+        let sample = Counts::new(data.points())
+            .sample(size, &mut Rng::new(self.seed))
+            .exact;
+        let values = sample.rows().view::<F>();
+        let position = |(row, &value): (usize, &F)| (value.into(), sample.weight(row));
+        let mut line: Vec<Position> = values.iter().enumerate().map(position).collect();
+        line.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+
+        let count = count(&line);
+        let k = count.clamp(*range.start(), *range.end());
+        data.report(Progress::Tried { k })?;
+        let mut trail = Trail::default();
+        trail.record(k, 0.0, count as f64);
+        let hit_limit = k != count.max(1) && data.count_distinct(k + 1) > k;
+        trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)
+    }
+
+    /// Joins the pieces that `propose` gives the means of, and counts those of `min_size` or more.
+    pub(super) fn mended<F: Float>(
+        &self,
+        data: &Dataset<'_, F>,
+        propose: impl Fn(&Points<'_>, &mut Rng) -> Result<Vec<Array1<f64>>>,
+    ) -> Result<Estimate<F>> {
+        let (first, last) = self
+            .range
+            .resolve(data.points(), DEFAULT_LAST_K)?
+            .into_inner();
+        let mut rng = Rng::new(self.seed);
+        let counts = Counts::new(data.points());
+        if let Some(estimate) = spikes(data, &counts, last) {
+            return estimate;
+        }
+        let sample = counts.sample(SAMPLE_SIZE, &mut rng);
+        let mut pieces = propose(&sample.spread, &mut rng)?;
+        pieces.truncate(
+            sample
+                .spread
+                .distinct(0..sample.spread.len())
+                .take(pieces.len())
+                .count(),
+        );
+
+        let mut trail = Trail::default();
+        let joined = join(
+            &sample.spread,
+            stacked(&pieces),
+            self.tolerance(data),
+            last,
+            |fit, clarity| {
+                if (first..=last).contains(&fit.k()) {
+                    trail.record(fit.k(), fit.error() * sample.scale, clarity);
+                }
+            },
+        )?;
+        let (clusters, outliers): (Vec<_>, Vec<_>) = joined
+            .groups
+            .into_iter()
+            .partition(|group| group.count().round() >= self.min_size as f64);
+        let means: Vec<_> = clusters.into_iter().map(|group| group.mean).collect();
+        let hit_limit = joined.was_forced || means.len().max(1) < first;
+        let (centres, stop) = if means.is_empty() {
+            (data.points().centres_at(&[0]), CONVERGE)
+        } else {
+            // Iterating would let a far outlier drag a centre off its cluster.
+            (
+                stacked(&means),
+                if outliers.is_empty() {
+                    CONVERGE
+                } else {
+                    Stop::AT_ONCE
+                },
+            )
+        };
+        trail.into_estimate(
+            fit_all_rows(data.points(), centres, first, stop, &mut rng)?,
+            hit_limit,
+        )
+    }
+}

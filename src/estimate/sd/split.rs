@@ -1,0 +1,111 @@
+//! The mended recursion: cut where the standard deviation falls most, and look ahead.
+
+use ndarray::Array1;
+
+use super::tolerance::{Side, Tolerance};
+use crate::data::{Points, Rng};
+use crate::estimate::group::{Group, Position};
+use crate::kernel::blocks;
+
+/// Deep enough for any data but a long geometric series, and it bounds the time on one.
+const MAX_DEPTH: usize = 48;
+
+pub(super) struct Splitter<'a> {
+    pub points: &'a Points<'a>,
+    pub tolerance: Tolerance,
+    /// Pieces of fewer rows are not cut.
+    pub min_rows: usize,
+}
+
+impl Splitter<'_> {
+    /// The means of the pieces of `rows`.
+    ///
+    /// Many clusters together can look as smooth as one, so a cut also stands if any below it does.
+    pub(super) fn pieces(&self, rows: &[usize], depth: usize, rng: &mut Rng) -> Vec<Array1<f64>> {
+        let group = Group::new(self.points, rows);
+        let is_cut = rows.len() >= self.min_rows && depth < MAX_DEPTH;
+        let Some(axis) = is_cut.then(|| group.principal_axis(rng)).flatten() else {
+            return vec![group.mean];
+        };
+        let mut placed: Vec<(Position, usize)> = group
+            .project(&axis)
+            .into_iter()
+            .zip(rows.iter().copied())
+            .collect();
+        let Group { mean, .. } = { group };
+        placed.sort_unstable_by(|a, b| a.0.0.total_cmp(&b.0.0));
+        let (line, rows): (Vec<Position>, Vec<usize>) = placed.into_iter().unzip();
+        let Some(cut) = best_cut(&line) else {
+            return vec![mean];
+        };
+
+        let halves = [&rows[..cut], &rows[cut..]].map(|half| (half, rng.fork()));
+        let work = blocks::work(rows.len(), self.points.dim(), 1000);
+        let pieces = blocks::map(halves.into_iter(), work, |(half, mut rng)| {
+            self.pieces(half, depth + 1, &mut rng)
+        })
+        .concat();
+        if pieces.len() > 2 || clarity(&line, cut, self.tolerance) > 1.0 {
+            pieces
+        } else {
+            vec![mean]
+        }
+    }
+}
+
+/// How many of the sorted, centred values go to the left of the cut that leaves the least variance.
+fn best_cut(line: &[Position]) -> Option<usize> {
+    let total: f64 = line.iter().map(|(_, weight)| weight).sum();
+    let (mut weight, mut moment) = (0.0, 0.0);
+    let gains = (1..line.len()).filter_map(|cut| {
+        let (value, own_weight) = line[cut - 1];
+        weight += own_weight;
+        moment += own_weight * value;
+        (value < line[cut].0 && weight < total)
+            .then(|| (moment / weight * moment / (total - weight), cut))
+    });
+    gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, cut)| cut)
+}
+
+fn clarity(line: &[Position], cut: usize, tolerance: Tolerance) -> f64 {
+    let describe = |part: &[Position]| {
+        let sum = |term: &dyn Fn(f64, f64) -> f64| {
+            part.iter()
+                .map(|&(x, weight)| weight * term(x, weight))
+                .sum::<f64>()
+        };
+        let total = sum(&|_, _| 1.0);
+        let mean = sum(&|x, _| x) / total;
+        let variance = sum(&|x, _| (x - mean).powi(2)) / total;
+        (
+            mean,
+            Side {
+                count: total * total / sum(&|_, weight| weight),
+                variance,
+            },
+        )
+    };
+    let ((left_mean, left), (right_mean, right)) = (describe(&line[..cut]), describe(&line[cut..]));
+    tolerance.clarity(left, right, right_mean - left_mean)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flat_sample_is_seldom_cut() {
+        let mut rng = Rng::new(1);
+        for n in [40, 100, 400] {
+            let mut is_cut = || {
+                let mut values: Vec<f64> = (0..n).map(|_| rng.uniform()).collect();
+                values.sort_by(f64::total_cmp);
+                let mean = values.iter().sum::<f64>() / f64::from(n);
+                let line: Vec<Position> = values.iter().map(|value| (value - mean, 1.0)).collect();
+                clarity(&line, best_cut(&line).unwrap(), Tolerance { extra: 0.0 }) > 1.0
+            };
+            let cuts = (0..3000).filter(|_| is_cut()).count();
+            assert!(cuts < 30, "{cuts} of 3000 at n = {n}");
+        }
+    }
+}

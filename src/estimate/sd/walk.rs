@@ -1,0 +1,93 @@
+//! The mended walk: outwards from a dense spot, for as long as the next row is near the mean.
+
+use ndarray::Array1;
+
+use crate::data::{Points, Progress, Rng};
+use crate::error::Result;
+use crate::estimate::group::Group;
+use crate::kernel::distances_to_centres;
+
+/// A walk begins at the densest of this many random rows, and so seldom between two clusters.
+const CONTENDERS: usize = 4;
+
+/// Rows are taken within this many standard deviations. At 3, a walk can creep into a cluster 6
+/// away; the tails that it leaves behind instead are joined later.
+const REACH: f64 = 2.5;
+
+const MAX_STEPS: usize = 12;
+
+pub(super) struct Walker<'a> {
+    pub points: &'a Points<'a>,
+    /// How many rows a walk begins with. At least 1.
+    pub first_rows: usize,
+}
+
+impl Walker<'_> {
+    /// The mean of each walk that covered mostly new ground.
+    pub(super) fn pieces(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
+        let mut is_visited = vec![false; self.points.len()];
+        let mut unvisited: Vec<usize> = (0..self.points.len()).collect();
+        let mut means = Vec::new();
+        while !unvisited.is_empty() {
+            let mut contenders: Vec<_> = (0..CONTENDERS)
+                .map(|_| self.neighbourhood(unvisited[rng.index(unvisited.len())]))
+                .collect();
+            contenders.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (_, start) = contenders.swap_remove(0);
+            let is_new = |rows: &[usize]| {
+                2 * rows.iter().filter(|&&row| is_visited[row]).count() < rows.len()
+            };
+            // Rows beside ground already covered are a tail, and begin no cluster of their own.
+            let walked = self.walk(&start, is_new);
+            if let Some(rows) = &walked {
+                means.push(Group::new(self.points, rows).mean);
+                self.points.report(Progress::Tried { k: means.len() })?;
+            }
+            for &row in walked.iter().flatten().chain(&start) {
+                is_visited[row] = true;
+            }
+            unvisited.retain(|&row| !is_visited[row]);
+        }
+        Ok(means)
+    }
+
+    /// The rows nearest to `row`, itself among them, and the squared distance of the furthest.
+    fn neighbourhood(&self, row: usize) -> (f64, Vec<usize>) {
+        let distances = self.distances_from(&self.points.rows().row(row));
+        let mut ranked = distances.clone();
+        let (_, &mut radius, _) =
+            ranked.select_nth_unstable_by(self.first_rows.min(distances.len()) - 1, f64::total_cmp);
+        (radius, within(&distances, radius))
+    }
+
+    /// Takes in all rows within reach of the mean, again and again, while they are `is_new`.
+    fn walk(&self, start: &[usize], is_new: impl Fn(&[usize]) -> bool) -> Option<Vec<usize>> {
+        // The distances of a round Gaussian's rows from its mean bunch up as dimensions are added.
+        let stretch = 1.0 + (REACH - 1.0) / (self.points.dim() as f64).sqrt();
+        let mut rows = is_new(start).then(|| start.to_vec())?;
+        for _ in 0..MAX_STEPS {
+            let group = Group::new(self.points, &rows);
+            // A few rows are nearer to their own mean than the next row will be.
+            let variance = group.variance * (1.0 + 2.0 / (group.count() - 1.0).max(1.0));
+            let next = within(
+                &self.distances_from(&group.mean.to_vec()),
+                stretch * stretch * variance,
+            );
+            if next.len() <= rows.len() || !is_new(&next) {
+                break;
+            }
+            rows = next;
+        }
+        Some(rows)
+    }
+
+    fn distances_from(&self, point: &[f64]) -> Vec<f64> {
+        distances_to_centres(self.points.rows(), 0, &vec![0; self.points.len()], point)
+    }
+}
+
+fn within(distances: &[f64], limit: f64) -> Vec<usize> {
+    (0..distances.len())
+        .filter(|&row| distances[row] <= limit)
+        .collect()
+}
