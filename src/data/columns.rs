@@ -124,7 +124,7 @@ fn orthonormalize(axes: &mut Array2<f64>) {
         let lengths = [(); 2].map(|()| {
             for earlier in axes.rows().into_iter().take(index) {
                 let overlap = earlier.dot(&axis);
- axis.scaled_add(-overlap, &earlier);
+                axis.scaled_add(-overlap, &earlier);
             }
             axis.dot(&axis).sqrt()
         });

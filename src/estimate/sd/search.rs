@@ -5,7 +5,7 @@ use ndarray::Array1;
 use super::join::join;
 use super::tolerance::Tolerance;
 use crate::cluster::{Clusterer, Exact1d};
-use crate::data::{Dataset, Float, Points, Progress, Rng};
+use crate::data::{Dataset, Float, Points, Progress, Rng, Transform};
 use crate::error::{Error, Result, require};
 use crate::estimate::Estimate;
 use crate::estimate::counts::Counts;
@@ -42,11 +42,7 @@ impl Search {
 
     /// The tolerance in the working units of `data`.
     pub(super) fn tolerance<F: Float>(&self, data: &Dataset<'_, F>) -> Tolerance {
-        let exponent = data
-            .transforms()
-            .iter()
-            .map(|transform| transform.exponent())
-            .sum();
+        let exponent = Transform::exponent(data.transforms());
         Tolerance {
             extra: libm::scalbn(self.tolerance, exponent),
         }
