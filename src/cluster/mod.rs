@@ -8,6 +8,7 @@ mod lloyd;
 mod mini_batch;
 mod refine;
 mod restarts;
+mod swap;
 
 pub use crate::lloyd::StopReason;
 pub use clustering::Clustering;
