@@ -36,11 +36,5 @@ fn search_through<F: Float>(
     let mapped = data.transformed(transform.clone())?;
     let found = estimator.search(&mapped)?;
     found.clustering().check_against(&mapped, found.k())?;
-    let clustering = found.clustering().clone().preceded_by(transform);
-    Estimate::new(
-        clustering,
-        found.candidates().to_vec(),
-        found.curve().to_vec(),
-        found.hit_limit(),
-    )
+    Ok(found.preceded_by(transform))
 }

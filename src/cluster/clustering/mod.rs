@@ -8,7 +8,7 @@ use ndarray::{Array2, ArrayRef2, ArrayView2};
 
 use crate::data::{Dataset, Float, Points, Transform, checked_centres, narrowed, widened};
 use crate::error::{Error, Result};
-use crate::kernel::{Rows, Search, blocks, distances_to_centres};
+use crate::kernel::{blocks, distances_to_centres};
 use crate::lloyd::{Fit, Solver, StopReason, flat};
 
 /// k centres, and for every row the label of its nearest one. No cluster is empty.
@@ -47,7 +47,7 @@ impl<F: Float> Clustering<F> {
     pub fn new(data: &Dataset<'_, F>, centres: Array2<F>) -> Result<Self> {
         data.points().check_k(centres.nrows())?;
         let centres = checked_centres(&centres, (centres.nrows(), data.ncols()))?;
-        let labels = nearest(data.points().rows(), &centres);
+        let labels = data.points().nearest(flat(&centres));
         Self::assemble(data.points(), centres, labels).without_empty_clusters()
     }
 
@@ -145,6 +145,16 @@ impl<F: Float> Clustering<F> {
         widened(&self.centroids)
     }
 
+    #[cfg(feature = "plot")]
+    pub(crate) fn transforms(&self) -> &[Transform] {
+        &self.transforms
+    }
+
+    #[cfg(feature = "plot")]
+    pub(crate) fn working_centres(&self) -> &Array2<f64> {
+        &self.working_centres
+    }
+
     /// Checks what a plug-in returned for `data`.
     pub(crate) fn check_against(&self, data: &Dataset<'_, F>, k: usize) -> Result<()> {
         if self.centroids.dim() != (k, data.ncols()) {
@@ -208,10 +218,6 @@ impl<F: Float> Clustering<F> {
         }
         self
     }
-}
-
-fn nearest(rows: &Rows<'_>, centres: &Array2<f64>) -> Vec<usize> {
-    Search::new(rows, None, flat(centres)).labels()
 }
 
 /// Each cluster's weight and inertia, from direct differences, summed over fixed blocks.

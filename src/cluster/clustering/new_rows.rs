@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
 
-use super::{Clustering, cluster_sums, nearest};
+use super::{Clustering, cluster_sums};
 use crate::data::{Float, Points, Transform, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
@@ -17,7 +17,7 @@ impl<F: Float> Clustering<F> {
     /// [`Cosine`](crate::adapt::Cosine) model is given a row of zeros.
     pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
         let rows = self.working_rows(data, |_| true)?;
-        Ok(self.label(&rows))
+        Ok(self.label(&Points::new(rows, None)))
     }
 
     /// The distance, not squared, from each row of `data` to each centre: an n × k table.
@@ -98,8 +98,9 @@ impl<F: Float> Clustering<F> {
     }
 
     /// As [`predict`](Self::predict), but a row without a direction gets a label too.
-    pub(super) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        Ok(self.label(&self.working_rows(data, |_| false)?))
+    pub(crate) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
+        let rows = self.working_rows(data, |_| false)?;
+        Ok(self.label(&Points::new(rows, None)))
     }
 
     /// `data`, checked, in the coordinates that distances are measured in. Only a row that
@@ -133,12 +134,12 @@ impl<F: Float> Clustering<F> {
         Ok(rows)
     }
 
-    fn label(&self, rows: &Rows<'_>) -> Vec<usize> {
-        nearest(rows, &self.working_centres)
+    fn label(&self, points: &Points<'_>) -> Vec<usize> {
+        points.nearest(flat(&self.working_centres))
     }
 
     fn inertia_of(&self, points: &Points<'_>) -> Result<f64> {
-        let labels = self.label(points.rows());
+        let labels = self.label(points);
         let (_, inertias) = cluster_sums(points, &self.working_centres, &labels);
         let exponent = -2 * Transform::exponent(&self.transforms);
         let inertia = libm::scalbn(inertias.iter().sum(), exponent);

@@ -1,0 +1,221 @@
+//! The result of a search for k.
+
+mod report;
+#[cfg(feature = "serde")]
+mod stored;
+
+use ndarray::ArrayRef2;
+
+use crate::cluster::Clustering;
+use crate::data::{Dataset, Float, Transform};
+use crate::error::{Error, Result};
+
+/// The evidence at one k.
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let found = GapStatistic::new().k_range(1..=5).estimate(&Blobs::gaussians(3, 2).generate()?.points)?;
+/// for CurvePoint { k, score, standard_error, .. } in found.curve() {
+///     println!("k = {k}: {score:.2} ± {:.2}", standard_error.unwrap());
+/// }
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+#[non_exhaustive]
+pub struct CurvePoint {
+    /// The number of clusters.
+    pub k: usize,
+    /// The error that the search reached with them.
+    #[cfg_attr(feature = "serde", serde(with = "crate::data::format::unbounded"))]
+    pub inertia: f64,
+    /// The estimator's own measure. Its documentation says what it is.
+    #[cfg_attr(feature = "serde", serde(with = "crate::data::format::unbounded"))]
+    pub score: f64,
+    /// The standard error of the score, if the estimator knows it.
+    pub standard_error: Option<f64>,
+    /// For the additive penalty, the k that is estimated when this one is assumed.
+    pub estimated_k: Option<usize>,
+}
+
+impl CurvePoint {
+    /// One point of a curve.
+    pub fn new(k: usize, inertia: f64, score: f64) -> Self {
+        Self {
+            k,
+            inertia,
+            score,
+            standard_error: None,
+            estimated_k: None,
+        }
+    }
+}
+
+/// A number of clusters, the clustering with that many, and the evidence.
+///
+/// It prints as a short report. With the `serde` feature it can be saved and loaded, like a
+/// [`Clustering`].
+///
+/// ```
+/// use kfind::{prelude::*, synth::Blobs};
+///
+/// let found = PenalizedK::new().estimate(&Blobs::gaussians(3, 2).generate()?.points)?;
+/// assert_eq!((found.k(), found.hit_limit()), (3, false));
+/// assert!(found.to_string().starts_with("k = 3"));
+/// assert_eq!(found.into_clustering().sizes(), [200, 200, 200]);
+/// # Ok::<(), kfind::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq)]
+pub struct Estimate<F> {
+    clustering: Clustering<F>,
+    candidates: Vec<usize>,
+    curve: Vec<CurvePoint>,
+    hit_limit: bool,
+    /// Sentences for the report.
+    remarks: Vec<String>,
+    score_name: String,
+    dominant_column: Option<usize>,
+}
+
+impl<F: Float> Estimate<F> {
+    /// Puts a plug-in's result together.
+    ///
+    /// # Errors
+    /// Unless `candidates` starts with the k of `clustering`, and `curve` is in rising order of k
+    /// and free of NaN, with standard errors that are finite and not negative.
+    pub fn new(
+        clustering: Clustering<F>,
+        candidates: Vec<usize>,
+        curve: Vec<CurvePoint>,
+        hit_limit: bool,
+    ) -> Result<Self> {
+        let estimate = Self {
+            clustering,
+            candidates,
+            curve,
+            hit_limit,
+            remarks: Vec::new(),
+            score_name: "score".into(),
+            dominant_column: None,
+        };
+        match estimate.contradiction() {
+            Some(reason) => Err(Error::Plugin { reason }),
+            None => Ok(estimate),
+        }
+    }
+
+    /// Says what the scores of the curve are, for pictures.
+    #[must_use]
+    pub fn with_score_name(mut self, name: impl Into<String>) -> Self {
+        self.score_name = name.into();
+        self
+    }
+
+    /// Adds sentences to the printed report, one a line.
+    #[must_use]
+    pub(crate) fn with_remarks(mut self, remarks: impl IntoIterator<Item = String>) -> Self {
+        self.remarks.extend(remarks);
+        self
+    }
+
+    /// The number of clusters: 1 where the data has no cluster structure.
+    pub fn k(&self) -> usize {
+        self.clustering.k()
+    }
+
+    /// The k centres, and a label for every row.
+    pub fn clustering(&self) -> &Clustering<F> {
+        &self.clustering
+    }
+
+    /// The clustering, without the evidence.
+    pub fn into_clustering(self) -> Clustering<F> {
+        self.clustering
+    }
+
+    /// The plausible numbers of clusters, the best first.
+    pub fn candidates(&self) -> &[usize] {
+        &self.candidates
+    }
+
+    /// The evidence for each k tried, in rising order of k.
+    pub fn curve(&self) -> &[CurvePoint] {
+        &self.curve
+    }
+
+    /// What the scores of the curve are.
+    pub fn score_name(&self) -> &str {
+        &self.score_name
+    }
+
+    /// Whether the range ended before the evidence did, so that a wider one may give another k.
+    pub fn hit_limit(&self) -> bool {
+        self.hit_limit
+    }
+
+    /// The column whose scale dwarfs all the others, if one does, so that it alone decides the
+    /// answer. That usually calls for [`Standardized`](crate::adapt::Standardized).
+    ///
+    /// Such a column has 99.9% of the variance, or varies twice as widely within the clusters as
+    /// the others do together over all the data and has 90%.
+    pub fn dominant_column(&self) -> Option<usize> {
+        self.dominant_column
+    }
+
+    /// The same estimate, for the rows as they were before `transform`.
+    pub(crate) fn preceded_by(mut self, transform: &Transform) -> Self {
+        self.clustering = self.clustering.preceded_by(transform);
+        self
+    }
+
+    /// Checks an estimate for `dataset`, and carries it back to the caller's rows and units.
+    pub(super) fn restore(
+        mut self,
+        dataset: &Dataset<'_, F>,
+        original: &ArrayRef2<F>,
+    ) -> Result<Self> {
+        self.clustering.check_against(dataset, self.k())?;
+        if self.clustering.keeps_units() {
+            self.dominant_column = report::dominant_column(
+                dataset.points(),
+                self.clustering.labels(),
+                &self.clustering.wide_centres(),
+            );
+        }
+        for point in &mut self.curve {
+            point.inertia = self.clustering.restore_inertia(dataset, point.inertia)?;
+        }
+        self.clustering = self.clustering.restore(dataset, original)?;
+        Ok(self)
+    }
+
+    /// What is wrong with parts that a plug-in or a file gave, if anything.
+    fn contradiction(&self) -> Option<String> {
+        let (k, candidates) = (self.k(), &self.candidates);
+        let is_damaged = |point: &&CurvePoint| {
+            let error = point.standard_error.unwrap_or(0.0);
+            point.inertia.is_nan() || point.score.is_nan() || !(0.0..f64::INFINITY).contains(&error)
+        };
+        if candidates.first() != Some(&k) || candidates.contains(&0) {
+            Some(format!(
+                "the candidates {candidates:?} must be positive and start with k = {k}"
+            ))
+        } else if !self.curve.is_sorted_by(|a, b| a.k < b.k) {
+            Some("the curve must be in rising order of k".into())
+        } else if let Some(point) = self.curve.iter().find(is_damaged) {
+            Some(format!(
+                "the curve has a NaN or an impossible standard error at k = {}",
+                point.k
+            ))
+        } else {
+            let columns = self.clustering.centroids().ncols();
+            let missing = self.dominant_column.filter(|&column| column >= columns);
+            missing.map(|column| format!("there is no column {column}"))
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! The printed report.
+
+use std::fmt;
+
+use ndarray::ArrayRef2;
+
+use super::Estimate;
+use crate::data::columns::{Columns, spot_check};
+use crate::data::{Float, Points};
+
+impl<F: Float> fmt::Display for Estimate<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "k = {}", self.k())?;
+        if let (Some(first), Some(last)) = (self.curve.first(), self.curve.last()) {
+            write!(f, " (tried {} to {})", first.k, last.k)?;
+        }
+        for remark in &self.remarks {
+            write!(f, "\n{remark}")?;
+        }
+        if self.candidates.len() > 1 {
+            let others: Vec<String> = self.candidates[1..].iter().map(usize::to_string).collect();
+            write!(
+                f,
+                "\nOther candidates, the best first: {}.",
+                others.join(", ")
+            )?;
+        }
+        if self.hit_limit {
+            f.write_str("\nThe search ended at its limit, so a wider k_range may give another k.")?;
+        }
+        if let Some(column) = self.dominant_column {
+            write!(
+                f,
+                "\nThe scale of column {column} (counting from 0) dwarfs the others, so it alone \
+                 decides the answer. If the columns are in different units, use Standardized."
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// See [`Estimate::dominant_column`]. A large share of the variance is not enough: clusters that
+/// lie along a column give it one too, although its unit is that of the others.
+pub(super) fn dominant_column(
+    points: &Points<'_>,
+    labels: &[usize],
+    centres: &ArrayRef2<f64>,
+) -> Option<usize> {
+    const ROWS: usize = 512;
+    let rows = spot_check(points.len(), ROWS);
+    let sample = points.select(&rows);
+    let spreads = Columns::of(&sample).spreads;
+    let widest = (0..points.dim()).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b]))?;
+
+    // All variances are relative to that of the widest column.
+    let relative = |length: f64| (length / spreads[widest]).powi(2);
+    let rest = (0..points.dim()).filter(|&column| column != widest && spreads[column] > 0.0);
+    let others = rest
+        .map(|column| relative(spreads[column]))
+        .reduce(|a, b| a + b)?;
+    if others > 1.0 / 9.0 {
+        return None;
+    }
+    let (mut scatter, mut total) = (0.0, 0.0);
+    for row in rows {
+        let offset = points.rows().row(row)[widest] - centres[[labels[row], widest]];
+        scatter += points.weight(row) * relative(offset);
+        total += points.weight(row);
+    }
+    (others < 1e-3 || scatter / total > 4.0 * others).then_some(widest)
+}

@@ -1,0 +1,120 @@
+//! Pictures of the evidence against k.
+
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::axis::Axis;
+use super::canvas::{Area, Chart, INK, Outcome, chart, lettering};
+use crate::estimate::CurvePoint;
+
+const LINE: RGBColor = RGBColor(31, 104, 172);
+const ANSWER: RGBColor = RGBColor(204, 51, 17);
+const CANDIDATE: RGBColor = RGBColor(221, 143, 0);
+
+/// `candidates` starts with the answer.
+pub(super) fn evidence(
+    area: &Area<'_>,
+    curve: &[CurvePoint],
+    candidates: &[usize],
+    score_name: &str,
+) -> Outcome {
+    let x = Axis::whole(
+        "k",
+        curve
+            .iter()
+            .map(|point| point.k)
+            .chain(candidates.iter().copied()),
+    );
+    let (upper, lower) = area.split_vertically(area.dim_in_pixel().1 * 3 / 5);
+
+    let bar = |point: &CurvePoint| {
+        let error = point.standard_error.unwrap_or(0.0);
+        [point.score - error, point.score + error]
+    };
+    let y = Axis::new(score_name, curve.iter().flat_map(bar));
+    let mut scores = chart(&upper, &x, &y)?;
+    mark_candidates(&mut scores, &x, &y, candidates)?;
+    let label = |(rank, &k): (usize, &usize)| {
+        let above = Pos::new(HPos::Center, VPos::Bottom);
+        let style = lettering(15, colour_of(rank)).pos(above);
+        Text::new(k.to_string(), (x.place(k as f64), y.range.end), style)
+    };
+    scores.draw_series(candidates.iter().enumerate().map(label))?;
+    let has_bar = |point: &&CurvePoint| {
+        point.standard_error.is_some() && bar(point).iter().all(|end| end.is_finite())
+    };
+    scores.draw_series(curve.iter().filter(has_bar).map(|point| {
+        PathElement::new(
+            bar(point).map(|end| (x.place(point.k as f64), y.place(end))),
+            LINE,
+        )
+    }))?;
+    trace(
+        &mut scores,
+        &x,
+        &y,
+        curve.iter().map(|point| (point.k, point.score)),
+    )?;
+
+    // On a logarithmic axis the bend shows wherever it is.
+    let inertias = curve.iter().map(|point| (point.k, point.inertia.log10()));
+    let y = Axis::new("log₁₀ inertia", inertias.clone().map(|(_, value)| value));
+    let mut errors = chart(&lower, &x, &y)?;
+    mark_candidates(&mut errors, &x, &y, candidates)?;
+    trace(&mut errors, &x, &y, inertias)
+}
+
+pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) -> Outcome {
+    let pairs = curve
+        .iter()
+        .filter_map(|point| Some((point.k, point.estimated_k?)));
+    let assumed = pairs.clone().map(|(k, _)| k);
+    let x = Axis::whole("assumed k", assumed.clone());
+    let y = Axis::whole("estimated k", pairs.clone().flat_map(<[usize; 2]>::from));
+    let mut chart = chart(area, &x, &y)?;
+
+    let on_diagonal = |k: usize| (x.place(k as f64), y.place(k as f64));
+    chart.draw_series(LineSeries::new(assumed.map(on_diagonal), INK.mix(0.4)))?;
+    trace(
+        &mut chart,
+        &x,
+        &y,
+        pairs.clone().map(|(k, estimated)| (k, estimated as f64)),
+    )?;
+    let ring = |(k, _): (usize, usize)| {
+        let colour = colour_of(usize::from(k != answer));
+        EmptyElement::at(on_diagonal(k))
+            + Circle::new((0, 0), 7, colour.stroke_width(2))
+            + Text::new(k.to_string(), (8, 8), lettering(15, colour))
+    };
+    chart.draw_series(pairs.filter(|(k, estimated)| k == estimated).map(ring))?;
+    Ok(())
+}
+
+fn colour_of(rank: usize) -> &'static RGBColor {
+    if rank == 0 { &ANSWER } else { &CANDIDATE }
+}
+
+fn mark_candidates(chart: &mut Chart<'_, '_>, x: &Axis, y: &Axis, candidates: &[usize]) -> Outcome {
+    chart.draw_series(candidates.iter().enumerate().map(|(rank, &k)| {
+        let ends = [y.range.start, y.range.end].map(|end| (x.place(k as f64), end));
+        PathElement::new(
+            ends,
+            colour_of(rank).stroke_width(if rank == 0 { 2 } else { 1 }),
+        )
+    }))?;
+    Ok(())
+}
+
+/// A line with a dot on each finite value.
+fn trace(
+    chart: &mut Chart<'_, '_>,
+    x: &Axis,
+    y: &Axis,
+    values: impl Iterator<Item = (usize, f64)>,
+) -> Outcome {
+    let finite = values.filter(|(_, value)| value.is_finite());
+    let places = finite.map(|(k, value)| (x.place(k as f64), y.place(value)));
+    chart.draw_series(LineSeries::new(places, LINE.filled().stroke_width(2)).point_size(3))?;
+    Ok(())
+}
