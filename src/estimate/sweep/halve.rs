@@ -26,7 +26,13 @@ pub(crate) fn halve(
     rows: &[usize],
     weight: impl Fn(usize) -> f64,
 ) -> Option<Halves> {
-    let cluster = Centred::new(points, rows, weight)?;
+    let rows: Vec<_> = rows.iter().map(|&row| (row, weight(row))).collect();
+    halve_weighted(points, &rows)
+}
+
+/// As [`halve`], for rows that come with their weights. Some of those may be zero.
+pub(crate) fn halve_weighted(points: &Points<'_>, rows: &[(usize, f64)]) -> Option<Halves> {
+    let cluster = Centred::new(points, rows)?;
     // A sum over all rows, with signs that follow no pattern, leans towards the long axes.
     let signs = (1..=rows.len()).map(|place| (place as f64 * 0.754_877_666).fract() - 0.5);
     let mut axis = cluster.sum(&signs.collect::<Array1<f64>>());
@@ -62,10 +68,10 @@ struct Centred {
 }
 
 impl Centred {
-    fn new(points: &Points<'_>, rows: &[usize], weight: impl Fn(usize) -> f64) -> Option<Self> {
-        let origin = points.rows().row(*rows.first()?);
+    fn new(points: &Points<'_>, rows: &[(usize, f64)]) -> Option<Self> {
+        let origin = points.rows().row(rows.iter().find(|row| row.1 > 0.0)?.0);
         let (mut columns, mut values) = (vec![0.0; origin.len() * rows.len()], Vec::new());
-        for (place, &row) in rows.iter().enumerate() {
+        for (place, &(row, _)) in rows.iter().enumerate() {
             values.clear();
             points.rows().append_row(row, &mut values);
             for (axis, (value, origin)) in values.iter().zip(&origin).enumerate() {
@@ -73,7 +79,7 @@ impl Centred {
             }
         }
         let mut columns = Array2::from_shape_vec((origin.len(), rows.len()), columns).ok()?;
-        let weights: Array1<f64> = rows.iter().map(|&row| weight(row)).collect();
+        let weights: Array1<f64> = rows.iter().map(|row| row.1).collect();
         let offset = columns.dot(&weights) / weights.sum();
         for (mut column, &offset) in columns.rows_mut().into_iter().zip(&offset) {
             column -= offset;

@@ -7,7 +7,7 @@
 
 mod halve;
 
-pub(crate) use halve::halve;
+pub(crate) use halve::{halve, halve_weighted};
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;

@@ -1,18 +1,18 @@
-//! From pieces to clusters: divide the pieces that hold a valley, and join those with none between.
+//! Joins pieces into clusters wherever no valley lies between them.
 
-use super::length::row_cost;
-use super::line::Line;
 use super::pieces::{Cloud, Piece, neighbours};
-use super::valley::{self, CONVINCING, SIGNIFICANT};
-use crate::estimate::sweep::halve;
-use crate::kernel::blocks;
+use super::valley::{self, SIGNIFICANT};
+use crate::kernel::{blocks, squared_distance};
 
-/// A piece is halved at most this many times over.
-const DIVISIONS: usize = 3;
+/// A valley shallower than this, in standard errors, is what even data usually shows.
+const LEVEL: f64 = 2.0;
 
 /// A piece joins two groups only if it has this share of the density of the lower one's peak.
 /// Otherwise tails and noise would chain clusters together.
 const BRIDGE: f64 = 0.5;
+
+/// Links up to this many times the squared length of another lie along the same border.
+const SAME_BORDER: f64 = 1.5;
 
 /// Pieces, by the cluster that they belong to. Outliers and background noise are in none.
 #[derive(Debug)]
@@ -28,84 +28,101 @@ impl Groups {
     }
 }
 
-/// The two halves of `piece`, once any few outliers are set aside, and the valley between them.
-pub(super) fn halves(cloud: &Cloud<'_>, piece: &Piece) -> Option<([Piece; 2], f64)> {
-    let mut rows = piece.rows.clone();
-    for _ in 0..4 {
-        // Unweighted, because remote rows were oversampled to be noticed here.
-        let mut sides = halve(cloud.points, &rows, |_| 1.0)?.is_second.into_iter();
-        let (second, first): (Vec<_>, Vec<_>) =
-            rows.iter().partition(|_| sides.next() == Some(true));
-        if first.len().min(second.len()) >= cloud.least_rows() {
-            let halves = [first, second].map(|rows| cloud.piece(rows));
-            let depth = valley::depth(&Line::new(cloud, &halves[0], &halves[1]));
-            return Some((halves, depth));
-        }
-        rows = std::cmp::max_by_key(first, second, Vec::len);
-    }
-    None
+/// Two neighbouring pieces, the denser first, and the valley between them.
+struct Link {
+    pair: [usize; 2],
+    depth: f64,
+    squared_length: f64,
 }
 
-/// Divides each piece whose halves have a valley between them and a shorter description.
-///
-/// The sweep spends its centres on the largest errors, and can pass over a small or tight cluster.
-pub(super) fn divide(cloud: &Cloud<'_>, pieces: Vec<Piece>) -> Vec<Piece> {
-    fn parts(cloud: &Cloud<'_>, piece: Piece, divisions: usize) -> Vec<Piece> {
-        let cost =
-            |weights: &[f64], errors: &[f64]| row_cost(weights, errors, cloud.points.dim(), 0.0);
-        match (divisions > 0).then(|| halves(cloud, &piece)).flatten() {
-            Some(([a, b], depth))
-                if depth > CONVINCING
-                    && cost(&[a.weight, b.weight], &[a.error, b.error])
-                        < cost(&[piece.weight], &[piece.error]) =>
-            {
-                let halves = [a, b].into_iter();
-                halves
-                    .flat_map(|half| parts(cloud, half, divisions - 1))
-                    .collect()
-            }
-            _ => vec![piece],
-        }
-    }
-    let divided = blocks::map(pieces.into_iter(), cloud.work(256), |piece| {
-        parts(cloud, piece, DIVISIONS)
-    });
-    divided.into_iter().flatten().collect()
+/// Pieces from the densest down, as they are being joined.
+struct Joining {
+    pieces: Vec<Piece>,
+    links: Vec<Link>,
+    /// For each piece, the densest one of its group.
+    peaks: Vec<usize>,
 }
 
-/// Joins neighbours that have no valley between them, from the densest piece down.
+/// Joins the neighbours that are level, and then those with too shallow a valley to be sure of.
 pub(super) fn join(cloud: &Cloud<'_>, pieces: Vec<Piece>) -> Groups {
-    let mut pieces = cloud.substantial(pieces);
-    pieces.sort_by(|a, b| b.density().total_cmp(&a.density()));
-    let mut links = blocks::map(neighbours(&pieces).into_iter(), cloud.work(512), |pair| {
-        (pair, valley::between(cloud, &pieces, pair))
-    });
-    // By the sparser piece, and then the shallowest first.
-    links.sort_by(|a, b| a.0[1].cmp(&b.0[1]).then(a.1.total_cmp(&b.1)));
-
+    let mut joining = Joining::new(cloud, pieces);
     // A long chain of pieces has more chances to break.
-    let threshold = (SIGNIFICANT.powi(2) + 2.0 * (pieces.len() as f64 / 2.0).ln()).sqrt();
-    // Each group goes by its densest piece.
-    let mut peaks: Vec<usize> = (0..pieces.len()).collect();
-    for &([denser, sparser], _) in links.iter().filter(|link| link.1 < threshold) {
-        let (a, b) = (peaks[denser], peaks[sparser]);
-        let (higher, lower) = (a.min(b), a.max(b));
-        if can_bridge(&pieces[sparser], &pieces[lower]) {
-            let absorbed = peaks.iter_mut().filter(|peak| **peak == lower);
-            absorbed.for_each(|peak| *peak = higher);
+    let pairs = (joining.pieces.len() as f64 / 2.0).max(1.0);
+    let threshold = (SIGNIFICANT.powi(2) + 2.0 * pairs.ln()).sqrt();
+    joining.join_where(|_, link| link.depth < LEVEL);
+    joining.join_where(|joining, link| {
+        link.depth < threshold && joining.border_depth(link) < threshold
+    });
+    joining.into_groups()
+}
+
+impl Joining {
+    fn new(cloud: &Cloud<'_>, pieces: Vec<Piece>) -> Self {
+        let mut pieces = cloud.substantial(pieces);
+        pieces.sort_by(|a, b| b.density().total_cmp(&a.density()));
+        let link = |pair @ [a, b]: [usize; 2]| Link {
+            pair,
+            depth: valley::between(cloud, &pieces, pair),
+            squared_length: squared_distance(&pieces[a].centre, &pieces[b].centre),
+        };
+        let mut links = blocks::map(neighbours(&pieces).into_iter(), cloud.work(512), link);
+        // Each piece in turn goes first to the denser neighbour that it is least parted from.
+        links.sort_by(|a, b| a.pair[1].cmp(&b.pair[1]).then(a.depth.total_cmp(&b.depth)));
+        Self {
+            peaks: (0..pieces.len()).collect(),
+            pieces,
+            links,
         }
     }
 
-    let valleys = links.iter().filter(|([a, b], _)| peaks[*a] != peaks[*b]);
-    let shallowest = valleys.map(|link| link.1).fold(f64::INFINITY, f64::min);
-    let mut members = vec![Vec::new(); pieces.len()];
-    for (piece, peak) in pieces.into_iter().zip(peaks) {
-        members[peak].push(piece);
+    /// The two groups that `link` lies between, the one with the higher peak first.
+    fn ends(&self, link: &Link) -> [usize; 2] {
+        let [a, b] = link.pair.map(|piece| self.peaks[piece]);
+        [a.min(b), a.max(b)]
     }
-    members.retain(|group| !group.is_empty());
-    Groups {
-        members,
-        shallowest,
+
+    fn join_where(&mut self, is_open: impl Fn(&Self, &Link) -> bool) {
+        for link in &self.links {
+            let [higher, lower] = self.ends(link);
+            let (bridge, peak) = (&self.pieces[link.pair[1]], &self.pieces[lower]);
+            if higher != lower && can_bridge(bridge, peak) && is_open(self, link) {
+                let absorbed = self.peaks.iter_mut().filter(|peak| **peak == lower);
+                absorbed.for_each(|peak| *peak = higher);
+            }
+        }
+    }
+
+    /// The mean depth along the border that `link` crosses. Where two long groups lie side by
+    /// side, one doubtful place does not outweigh the valley everywhere else.
+    fn border_depth(&self, link: &Link) -> f64 {
+        let ends = self.ends(link);
+        let size = |group| self.peaks.iter().filter(|&&peak| peak == group).count();
+        if ends.map(size).contains(&1) {
+            return link.depth;
+        }
+        let reach = SAME_BORDER * link.squared_length;
+        let depths: Vec<f64> = (self.links.iter())
+            .filter(|other| self.ends(other) == ends && other.squared_length <= reach)
+            .map(|other| other.depth.min(2.0 * SIGNIFICANT))
+            .collect();
+        depths.iter().sum::<f64>() / depths.len() as f64
+    }
+
+    fn into_groups(self) -> Groups {
+        let between = self.links.iter().filter(|link| {
+            let [higher, lower] = self.ends(link);
+            higher != lower
+        });
+        let shallowest = between.map(|link| link.depth).fold(f64::INFINITY, f64::min);
+        let mut members = vec![Vec::new(); self.pieces.len()];
+        for (piece, peak) in self.pieces.into_iter().zip(self.peaks) {
+            members[peak].push(piece);
+        }
+        members.retain(|group| !group.is_empty());
+        Groups {
+            members,
+            shallowest,
+        }
     }
 }
 

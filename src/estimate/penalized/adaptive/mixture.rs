@@ -10,6 +10,9 @@ const HALVED_GAUSSIAN: f64 = 2.647;
 /// Pieces whose variances differ by more than this are a cluster and its halo, not two alike.
 const UNLIKE_VARIANCES: f64 = 6.0;
 
+/// Fewer rows than this have no shape to speak of.
+const LEAST_ROWS: usize = 16;
+
 const EM_STEPS: usize = 8;
 
 /// Exponents of exp(−|x|^β), from the Gaussian to nearly uniform.
@@ -29,7 +32,8 @@ pub(super) fn is_plausible(line: &Line) -> bool {
     let [lower, upper] = line.bumps;
     // That separation has a standard error of about 2/√n.
     let error = 2.0 / ((lower.weight + upper.weight) / line.unit()).sqrt();
-    line.separation() > HALVED_GAUSSIAN + 3.0 * error
+    line.sides.iter().all(|side| side.len() >= LEAST_ROWS)
+        && line.separation() > HALVED_GAUSSIAN + 3.0 * error
         && lower.variance.max(upper.variance)
             < UNLIKE_VARIANCES * lower.variance.min(upper.variance)
 }

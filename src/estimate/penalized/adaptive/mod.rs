@@ -2,9 +2,10 @@
 //!
 //! 1. `survey`: sweep k on a sample.
 //! 2. `length`: take the level with the shortest description.
-//! 3. `groups`: divide and join its pieces along the valleys in the density.
+//! 3. `divide`, `groups`: divide and join its pieces along the valleys in the density.
 //! 4. `touching`: prefer a finer level if all its pieces are clusters.
 
+mod divide;
 mod few;
 mod groups;
 mod length;
@@ -143,7 +144,7 @@ fn weigh(surveyor: &Surveyor<'_, '_>, survey: &Survey<'_>, rng: &mut Rng) -> (Ve
 /// Steps 2 to 4.
 fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
     let group_level = |k| {
-        let pieces = groups::divide(cloud, cloud.cut(&survey.fit(k).centres));
+        let pieces = divide::divide(cloud, cloud.cut(&survey.fit(k).centres));
         groups::join(cloud, pieces)
     };
     let shortest = survey.lengths.shortest();
@@ -154,7 +155,7 @@ fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
             groups = group_level(coarser);
         }
     }
-    touching::finest_level(cloud, &survey.sweep, &survey.lengths, groups.len().max(1))
+    touching::best_level(cloud, &survey.sweep, &survey.lengths, groups.len().max(1))
         .unwrap_or(groups)
 }
 

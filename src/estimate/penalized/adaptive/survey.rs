@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::groups::halves;
+use super::divide::Cut;
 use super::length::Lengths;
 use super::pieces::Cloud;
 use super::valley::SIGNIFICANT;
@@ -173,7 +173,7 @@ impl<'s> Surveyor<'s, '_> {
 fn is_unresolved(cloud: &Cloud<'_>, fit: &Fit) -> bool {
     let pieces = cloud.cut(&fit.centres);
     let has_valley = blocks::map(pieces.iter(), cloud.work(256), |piece| {
-        halves(cloud, piece).is_some_and(|(_, depth)| depth > SIGNIFICANT)
+        Cut::through_middle(cloud, piece).is_some_and(|cut| cut.depth > SIGNIFICANT)
     });
     UNRESOLVED * has_valley.into_iter().filter(|&has| has).count() >= pieces.len()
 }

@@ -31,28 +31,32 @@ const TWO_PEAKS: f64 = 0.85;
 /// Beyond this k, one cluster more or less bends the curve by chance.
 const LAST_BEND: usize = 40;
 
-/// The finest such level with more than `joined` clusters.
-pub(super) fn finest_level(
+/// The best such level with more than `joined` clusters.
+pub(super) fn best_level(
     cloud: &Cloud<'_>,
     sweep: &Sweep,
     lengths: &Lengths,
     joined: usize,
 ) -> Option<Groups> {
     let shortest = lengths.shortest();
-    let fits = sweep.fits().rev();
-    fits.filter(|fit| (joined + 1..=shortest).contains(&fit.k()))
-        .find_map(|fit| {
-            let (k, length) = (fit.k(), lengths.at(fit.k()));
-            let marks = Marks {
-                is_bend: k <= LAST_BEND && lengths.bend(k) > SHARP_BEND && length < -REAL_GAIN,
-                is_dip: lengths.is_dip(k) && length < 0.0,
-            };
-            let is_near_best = length < lengths.at(shortest) + NEAR_BEST;
-            (marks.is_bend || is_near_best)
-                .then(|| confirm(cloud, &fit.centres, marks))
-                .flatten()
-                .filter(|groups| groups.len() > joined)
-        })
+    let priced = |k: usize| lengths.at(k) + NEAR_BEST * (k as f64).ln();
+    let mut fits: Vec<_> = (sweep.fits())
+        .filter(|fit| (joined + 1..=shortest.max(2)).contains(&fit.k()))
+        .collect();
+    fits.sort_by(|a, b| priced(a.k()).total_cmp(&priced(b.k())));
+    fits.into_iter().find_map(|fit| {
+        let (k, length) = (fit.k(), lengths.at(fit.k()));
+        let marks = Marks {
+            is_bend: k <= LAST_BEND && lengths.bend(k) > SHARP_BEND && length < -REAL_GAIN,
+            // A pair that overlaps much can cost a little more than one cluster.
+            is_dip: k > shortest || (lengths.is_dip(k) && length < 0.0),
+        };
+        let is_near_best = length < lengths.at(shortest) + NEAR_BEST;
+        (marks.is_bend || is_near_best)
+            .then(|| confirm(cloud, &fit.centres, marks))
+            .flatten()
+            .filter(|groups| groups.len() > joined)
+    })
 }
 
 /// How the curve singles a level out, if it does.

@@ -129,28 +129,26 @@ impl Tally {
         Edge { place, rank }
     }
 
-    fn sums(&self, ranks: Range<usize>) -> [f64; 2] {
-        let (start, end) = (
-            self.sums[ranks.start],
-            self.sums[ranks.end.min(self.marks.len())],
-        );
+    fn sums(&self, window: &Range<Edge>) -> [f64; 2] {
+        let (start, end) = (self.sums[window.start.rank], self.sums[window.end.rank]);
         [end[0] - start[0], end[1] - start[1]]
     }
 
     /// The signed root of the likelihood ratio for two Poisson rates: positive if `peak` is denser.
     fn contrast(&self, peak: Range<Edge>, valley: Range<Edge>) -> f64 {
-        let [in_peak, peak_squares] = self.sums(peak.start.rank..peak.end.rank);
-        let [in_valley, _] = self.sums(valley.start.rank..valley.end.rank);
+        let [in_peak, peak_squares] = self.sums(&peak);
+        let [in_valley, _] = self.sums(&valley);
         let total = in_peak + in_valley;
         if total <= 0.0 {
             return 0.0;
         }
         // An empty valley proves less where each row that it might have held stands for many.
-        let [around, around_squares] =
-            self.sums(valley.start.rank.saturating_sub(2)..valley.end.rank + 2);
-        let unit = (peak_squares + around_squares) / (in_peak + around);
-
         let width = |window: &Range<Edge>| window.end.place - window.start.place;
+        let margin = width(&valley) / 4.0;
+        let around = self.edge(valley.start.place - margin)..self.edge(valley.end.place + margin);
+        let [in_around, around_squares] = self.sums(&around);
+        let unit = (peak_squares + around_squares) / (in_peak + in_around);
+
         let expected = total * width(&peak) / (width(&peak) + width(&valley));
         let term = |seen: f64, expected: f64| {
             if seen > 0.0 {
