@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
-use kfind::ndarray::Array2;
+use kfind::ndarray::{Array1, Array2, Axis};
 use kfind::prelude::*;
+use kfind::{Rng, synth::Blobs};
 use ndarray_npy::read_npy;
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -29,11 +30,26 @@ enum Task {
         #[arg(long, default_value_t = 5)]
         seeds: u64,
     },
+    /// Repeats the table of the G-means paper, and counts false splits of one Gaussian.
+    Gmeans {
+        #[arg(long, default_value_t = 30)]
+        trials: u64,
+    },
+    /// Times each method through its public call.
+    Times {
+        /// Times only the methods whose name contains this.
+        #[arg(default_value = "")]
+        filter: String,
+    },
 }
 
 fn main() -> Outcome {
     match Options::parse().task {
         Some(Task::Optima { dir, seeds }) => optima(&dir, seeds),
+        Some(Task::Gmeans { trials }) => {
+            gmeans_table(trials).and_then(|()| false_splits(20 * trials))
+        }
+        Some(Task::Times { filter }) => times::<f64>(&filter).and_then(|()| times::<f32>(&filter)),
         None => Ok(()),
     }
 }
@@ -114,4 +130,162 @@ fn optima(dir: &Path, seeds: u64) -> Outcome {
         return Err(format!("{misses} runs of Genetic fell short").into());
     }
     Ok(())
+}
+
+/// About 5,000 points in `k` stretched and rotated Gaussians, centred at random in the unit cube.
+/// The closest two are three standard deviations of a longest axis apart.
+fn stretched_gaussians(k: usize, dims: usize, seed: u64) -> kfind::Result<Array2<f64>> {
+    let mut rng = Rng::new(!seed);
+    let centres = Array2::from_shape_simple_fn((k, dims), || rng.uniform());
+    let pairs = (0..k).flat_map(|a| (0..a).map(move |b| (a, b)));
+    let squares = pairs.map(|(a, b)| (&centres.row(a) - &centres.row(b)).pow2().sum());
+    let spread = squares.fold(f64::MAX, f64::min).sqrt() / 3.0;
+    let blobs = Blobs::gaussians(k, dims)
+        .size(5000 / k)
+        .spread(spread)
+        .elongation(4.0);
+    Ok(blobs.centroids(centres).seed(seed).generate()?.points)
+}
+
+fn gmeans_table(trials: u64) -> Outcome {
+    println!("k found in {trials} trials: mean ± standard deviation");
+    println!(
+        "{:>4}{:>4}{:>14}{:>14}{:>14}",
+        "d", "k", "the paper", "as_published", "new"
+    );
+    for (dims, k, paper) in [
+        (2, 5, "9.1 ± 9.9"),
+        (2, 20, "20.1 ± 0.6"),
+        (2, 80, "80.0 ± 0.2"),
+        (8, 5, "5.0 ± 0.0"),
+        (8, 20, "20.0 ± 0.1"),
+        (8, 80, "80.2 ± 0.5"),
+        (32, 5, "5.0 ± 0.0"),
+        (32, 20, "20.0 ± 0.0"),
+        (32, 80, "80.0 ± 0.0"),
+    ] {
+        print!("{dims:>4}{k:>4}{paper:>14}");
+        for method in [GMeans::as_published(), GMeans::new()] {
+            let found =
+                |seed| Ok(method.estimate(&stretched_gaussians(k, dims, seed)?)?.k() as f64);
+            let found: Array1<f64> = (0..trials).map(found).collect::<kfind::Result<_>>()?;
+            print!(
+                "{:>8.1} ± {:.1}",
+                found.mean().unwrap_or(f64::NAN),
+                found.std(0.0)
+            );
+        }
+        println!();
+    }
+    Ok(())
+}
+
+fn false_splits(trials: u64) -> Outcome {
+    println!(
+        "\nShare of {trials} round Gaussians of 250 rows that are split at a significance of 5%"
+    );
+    println!("{:>4}{:>14}{:>14}", "d", "as_published", "new");
+    for dims in [1, 2, 8, 32, 128] {
+        print!("{dims:>4}");
+        for method in [GMeans::as_published(), GMeans::new()] {
+            let method = method.significance(0.05).k_range(1..=1);
+            let mut splits = 0;
+            for seed in 0..trials {
+                let data = Blobs::gaussians(1, dims)
+                    .size(250)
+                    .seed(!seed)
+                    .generate()?
+                    .points;
+                splits += u32::from(method.estimate(&data)?.hit_limit());
+            }
+            print!("{:>13.1}%", 100.0 * f64::from(splits) / trials as f64);
+        }
+        println!();
+    }
+    Ok(())
+}
+
+/// Rows, columns and clusters.
+const SHAPES: [(usize, usize, usize); 5] = [
+    (150, 4, 3),
+    (5000, 2, 15),
+    (1_000_000, 1, 16),
+    (200_000, 16, 50),
+    (20_000, 128, 20),
+];
+
+/// A call on data with a known k.
+type Job<F> = Box<dyn Fn(&Array2<F>, usize) -> kfind::Result<()>>;
+
+fn jobs<F: Float>() -> Vec<(&'static str, Job<F>)> {
+    fn init<F: Float>(init: impl Initializer<F> + 'static) -> Job<F> {
+        Box::new(move |data, k| {
+            init.initialize(&Dataset::new(data)?, k, &mut Rng::new(0))
+                .map(drop)
+        })
+    }
+    fn fit<F: Float>(clusterer: impl Clusterer<F> + 'static) -> Job<F> {
+        Box::new(move |data, k| clusterer.fit(data, k).map(drop))
+    }
+    fn find<F: Float>(estimator: impl KEstimator<F> + 'static) -> Job<F> {
+        Box::new(move |data, _| estimator.estimate(data).map(drop))
+    }
+    vec![
+        ("KMeansPlusPlus", init(KMeansPlusPlus::new())),
+        ("RandomPartition", init(RandomPartition::new())),
+        ("Forgy", init(Forgy::new())),
+        ("MacQueen", init(MacQueen::new())),
+        ("Kaufman", init(Kaufman::new())),
+        ("FurthestFirst", init(FurthestFirst::new())),
+        ("SubsetFurthestFirst", init(SubsetFurthestFirst::new())),
+        ("GreedyTrials", init(GreedyTrials::new())),
+        ("Lloyd", fit(Lloyd::new())),
+        ("KMeans", fit(KMeans::new())),
+        ("Genetic", fit(Genetic::new())),
+        ("Exact1d", fit(Exact1d::new())),
+        ("PenalizedK", find(PenalizedK::new())),
+        ("GMeans", find(GMeans::new())),
+        ("SdIterative", find(SdIterative::new())),
+        ("SdRecursive", find(SdRecursive::new())),
+    ]
+}
+
+fn times<F: Float>(filter: &str) -> Outcome {
+    print!("\n{:<20}", format!("ms in {}", std::any::type_name::<F>()));
+    let mut sets = Vec::new();
+    for (rows, dims, k) in SHAPES {
+        print!("{:>16}", format!("{rows}×{dims}, {k}"));
+        let points = Blobs::gaussians(k, dims)
+            .size(rows / k)
+            .spacing(7.0)
+            .generate()?
+            .points;
+        // A prime stride deals the clusters out, as they are in real data.
+        let order: Vec<usize> = (0..points.nrows())
+            .map(|row| row * 7919 % points.nrows())
+            .collect();
+        sets.push((points.select(Axis(0), &order).mapv(F::from_f64), k));
+    }
+    for (name, job) in jobs().iter().filter(|(name, _)| name.contains(filter)) {
+        print!("\n{name:<20}");
+        for (data, k) in &sets {
+            match least_time(|| job(data, *k)) {
+                Err(kfind::Error::ColumnMismatch { .. }) => print!("{:>16}", "-"),
+                seconds => print!("{:>16.3}", 1e3 * seconds?),
+            }
+        }
+    }
+    println!();
+    Ok(())
+}
+
+/// The least seconds among as many calls as a tenth of a second allows.
+fn least_time(call: impl Fn() -> kfind::Result<()>) -> kfind::Result<f64> {
+    let (begun, mut least) = (Instant::now(), f64::MAX);
+    while begun.elapsed().as_secs_f64() < 0.1 {
+        let start = Instant::now();
+        call()?;
+        least = least.min(start.elapsed().as_secs_f64());
+    }
+    Ok(least)
 }

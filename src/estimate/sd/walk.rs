@@ -8,17 +8,20 @@ use crate::estimate::group::Group;
 use crate::kernel::distances_to_centres;
 
 /// A walk begins at the densest of this many random rows, and so seldom between two clusters.
-const CONTENDERS: usize = 4;
+const CONTENDERS: usize = 2;
 
-/// Rows are taken within this many standard deviations. At 3, a walk can creep into a cluster 6
+/// On a line, rows are taken within this many standard deviations. At 3, a walk can creep into a cluster 6
 /// away; the tails that it leaves behind instead are joined later.
 const REACH: f64 = 2.5;
 
 const MAX_STEPS: usize = 12;
 
+/// A walk begins with at least one row in this many, which bounds the number of walks.
+const ROWS_PER_FIRST_ROW: usize = 512;
+
 pub(super) struct Walker<'a> {
     pub points: &'a Points<'a>,
-    /// How many rows a walk begins with. At least 1.
+    /// The fewest rows that a walk begins with. At least 1.
     pub first_rows: usize,
 }
 
@@ -54,16 +57,19 @@ impl Walker<'_> {
     /// The rows nearest to `row`, itself among them, and the squared distance of the furthest.
     fn neighbourhood(&self, row: usize) -> (f64, Vec<usize>) {
         let distances = self.distances_from(&self.points.rows().row(row));
+        let count = self
+            .first_rows
+            .max(distances.len() / ROWS_PER_FIRST_ROW)
+            .min(distances.len());
         let mut ranked = distances.clone();
-        let (_, &mut radius, _) =
-            ranked.select_nth_unstable_by(self.first_rows.min(distances.len()) - 1, f64::total_cmp);
+        let (_, &mut radius, _) = ranked.select_nth_unstable_by(count - 1, f64::total_cmp);
         (radius, within(&distances, radius))
     }
 
     /// Takes in all rows within reach of the mean, again and again, while they are `is_new`.
     fn walk(&self, start: &[usize], is_new: impl Fn(&[usize]) -> bool) -> Option<Vec<usize>> {
-        // The distances of a round Gaussian's rows from its mean bunch up as dimensions are added.
-        let stretch = 1.0 + (REACH - 1.0) / (self.points.dim() as f64).sqrt();
+        // Over all d columns, a step along one line adds only 1/d as much to the distance.
+        let stretch = 1.0 + (REACH - 1.0) / self.points.dim() as f64;
         let mut rows = is_new(start).then(|| start.to_vec())?;
         for _ in 0..MAX_STEPS {
             let group = Group::new(self.points, &rows);
