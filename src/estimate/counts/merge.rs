@@ -4,7 +4,7 @@ use crate::data::Points;
 use crate::kernel::blocks;
 
 /// Where each distinct row first occurs, in that order, and the summed weight of each.
-pub(super) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
+pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
     const VACANT: u32 = u32::MAX;
     let (len, rows) = (points.len(), points.rows());
     let mut hashes = vec![0_u32; len];

@@ -7,7 +7,7 @@
 mod merge;
 mod rounding;
 
-pub(crate) use merge::hash_row;
+pub(crate) use merge::{equal_rows, hash_row};
 
 use crate::data::{Points, Rng};
 use crate::kernel::Rows;
@@ -48,7 +48,7 @@ pub(crate) struct Sample<'a> {
 impl<'a> Counts<'a> {
     /// Takes one pass over the rows.
     pub(crate) fn new(points: &'a Points<'a>) -> Self {
-        let (rows, weights) = merge::equal_rows(points);
+        let (rows, weights) = equal_rows(points);
         let steps = rounding::steps(points, &rows, &weights);
         let is_even = weights.iter().all(|&weight| weight == weights[0]);
         let unit = if is_even {
