@@ -143,7 +143,7 @@ fn stretched_gaussians(k: usize, dims: usize, seed: u64) -> kfind::Result<Array2
     let blobs = Blobs::gaussians(k, dims)
         .size(5000 / k)
         .spread(spread)
-        .elongation(4.0);
+        .elongation(10.0);
     Ok(blobs.centroids(centres).seed(seed).generate()?.points)
 }
 
@@ -241,6 +241,7 @@ fn jobs<F: Float>() -> Vec<(&'static str, Job<F>)> {
         ("GreedyTrials", init(GreedyTrials::new())),
         ("Lloyd", fit(Lloyd::new())),
         ("KMeans", fit(KMeans::new())),
+        ("MiniBatch", fit(MiniBatch::new())),
         ("Genetic", fit(Genetic::new())),
         ("Exact1d", fit(Exact1d::new())),
         ("PenalizedK", find(PenalizedK::new())),

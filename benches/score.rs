@@ -7,7 +7,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use kfind::metrics::adjusted_rand;
+use kfind::metrics::{CalinskiHarabasz, adjusted_rand};
 use kfind::ndarray::{Array1, Array2};
 use kfind::prelude::*;
 use ndarray_npy::read_npy;
@@ -61,6 +61,8 @@ enum Method {
     GmeansPublished,
     SdIterative,
     SdRecursive,
+    Gap,
+    CalinskiHarabasz,
 }
 
 impl Method {
@@ -71,6 +73,8 @@ impl Method {
             Self::Additive => penalized(Penalty::Additive),
             Self::Multiplicative => penalized(Penalty::Multiplicative),
             Self::Combined => penalized(Penalty::Combined),
+            Self::Gap => Box::new(GapStatistic::new().seed(seed)),
+            Self::CalinskiHarabasz => Box::new(ByIndex::new(CalinskiHarabasz).seed(seed)),
             Self::Gmeans => Box::new(GMeans::new().seed(seed)),
             Self::GmeansPublished => Box::new(GMeans::as_published().seed(seed)),
             Self::SdIterative => Box::new(SdIterative::new().seed(seed)),

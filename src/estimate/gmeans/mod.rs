@@ -1,6 +1,7 @@
 //! G-means: splitting until every cluster looks Gaussian.
 
 mod anderson_darling;
+mod normality;
 mod rounds;
 
 use std::ops::RangeBounds;
@@ -15,7 +16,8 @@ use crate::cluster::{Clusterer, KMeans, Lloyd, checked_clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
 use crate::error::{Result, require};
 use crate::lloyd::{Solver, Stop};
-use rounds::{Rounds, Test};
+use normality::Test;
+use rounds::Rounds;
 
 /// Data of more than twice as many observations is searched on a sample of this size.
 const SAMPLE_SIZE: usize = 50_000;
@@ -49,7 +51,8 @@ pub struct GMeans<C = Lloyd> {
 impl GMeans {
     /// G-means with these changes, which hold the significance level in any dimension:
     ///
-    /// - A cluster is tested along its principal axis, not along a line fitted to split it.
+    /// - A cluster is tested along its principal axis, and half of its rows along a line that
+    ///   2-means fitted to the other half. No row is tested on a line that was fitted to split it.
     /// - The small-sample correction is better calibrated, and fewer than 8 rows are never split.
     /// - Rounded values are spread over their rounding step first.
     /// - At the end, neighbours that pass the test together are joined.
@@ -164,6 +167,7 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
             Some(clusterer) => checked_clustering(clusterer, data, fit.k().max(first))?,
             None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, &mut rng)?,
         };
-        rounds.trail.into_estimate(clustering, hit_limit)
+        let estimate = rounds.trail.into_estimate(clustering, hit_limit)?;
+        Ok(estimate.with_score_name("clusters that fail the test"))
     }
 }

@@ -1,97 +1,13 @@
 //! The rounds of testing, splitting and refitting.
 
-use std::f64::consts::PI;
+use ndarray::{Array1, Array2};
 
-use ndarray::{Array1, Array2, Axis, stack};
-
-use super::anderson_darling::{Correction, p_value};
-use crate::data::{Points, Progress, Rng};
-use crate::error::{Error, Result};
+use super::normality::{Rejection, Test};
+use crate::data::{Progress, Rng};
+use crate::error::Result;
 use crate::estimate::counts::Sample;
-use crate::estimate::group::{CONVERGE, Group, Trail, stacked, with_pairs_joined};
-use crate::kernel::blocks;
+use crate::estimate::group::{Trail, stacked, with_pairs_joined};
 use crate::lloyd::{Fit, Solver, cheapest_merges};
-
-/// The test has no power on fewer observations, and its level is not known.
-const MIN_TESTED: f64 = 8.0;
-
-/// Decides whether rows are one Gaussian.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Test {
-    pub significance: f64,
-    pub is_published: bool,
-}
-
-/// A cluster that failed the test, and the two centres to replace it.
-struct Rejection {
-    p_value: f64,
-    children: Array2<f64>,
-}
-
-impl Test {
-    fn run(self, sample: &Sample<'_>, rows: &[usize], rng: &mut Rng) -> Result<Option<Rejection>> {
-        let points = if self.is_published {
-            &sample.exact
-        } else {
-            &sample.spread
-        };
-        let group = Group::new(points, rows);
-        let Some(axis) = group.principal_axis(rng) else {
-            return Ok(None);
-        };
-        let p_along = |line: &Array1<f64>, correction| {
-            p_value(group.project(line), group.count(), correction)
-        };
-        let children = || two_means(&sample.exact.select(rows), &group, &axis);
-        let rejection = if self.is_published {
-            children()?.map(|children| Rejection {
-                p_value: p_along(
-                    &(&children.row(0) - &children.row(1)),
-                    Correction::Published,
-                ),
-                children,
-            })
-        } else if group.count() >= MIN_TESTED
-            && let p_value = p_along(&axis, Correction::Calibrated)
-            && p_value < self.significance
-        {
-            children()?.map(|children| Rejection { p_value, children })
-        } else {
-            None
-        };
-        Ok(rejection.filter(|rejection| rejection.p_value < self.significance))
-    }
-
-    /// Tests each set of rows.
-    fn run_all(
-        self,
-        sample: &Sample<'_>,
-        sets: &[Vec<usize>],
-        rng: &mut Rng,
-    ) -> Result<Vec<Option<Rejection>>> {
-        let work = blocks::work(sample.exact.len(), sample.exact.dim(), 400);
-        let jobs = sets.iter().map(|rows| (rows, rng.fork()));
-        blocks::map(jobs, work, |(rows, mut rng)| {
-            self.run(sample, rows, &mut rng)
-        })
-        .into_iter()
-        .collect()
-    }
-}
-
-/// 2-means from the points where a Gaussian's halves have their means. `None` if all rows are equal.
-fn two_means(
-    points: &Points<'_>,
-    group: &Group,
-    axis: &Array1<f64>,
-) -> Result<Option<Array2<f64>>> {
-    let step = axis * (2.0 * group.variance_along(axis) / PI).sqrt();
-    let start = stack![Axis(0), &group.mean - &step, &group.mean + &step];
-    match Solver::for_passes(points, 1).run(start, CONVERGE) {
-        Err(Error::TooFewDistinctRows { .. }) => Ok(None),
-        fit => Ok(Some(fit?.centres)),
-    }
-}
 
 /// One search on one sample.
 pub(super) struct Rounds<'a> {

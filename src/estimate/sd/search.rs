@@ -76,7 +76,8 @@ impl Search {
         let mut trail = Trail::default();
         trail.record(k, 0.0, count as f64);
         let hit_limit = k != count.max(1) && data.count_distinct(k + 1) > k;
-        trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)
+        let estimate = trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)?;
+        Ok(estimate.with_score_name("count"))
     }
 
     /// Joins the pieces that `propose` gives the means of, and counts those of `min_size` or more.
@@ -135,9 +136,8 @@ impl Search {
                 },
             )
         };
-        trail.into_estimate(
-            fit_all_rows(data.points(), centres, first, stop, &mut rng)?,
-            hit_limit,
-        )
+        let clustering = fit_all_rows(data.points(), centres, first, stop, &mut rng)?;
+        let estimate = trail.into_estimate(clustering, hit_limit)?;
+        Ok(estimate.with_score_name("separation of the closest pieces, over that needed"))
     }
 }

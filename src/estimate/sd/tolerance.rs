@@ -22,9 +22,9 @@ pub(super) struct Tolerance {
 /// a single peak can be cut more cleanly.
 const FLAT_SEPARATION: f64 = 3.464_101_615_137_754_6;
 
-/// On n flat values, the logarithm of the separation exceeds its limit by this much over √n less
-/// than once in a hundred times.
-const SAMPLING_MARGIN: f64 = 2.0;
+/// On n ≥ 40 flat values, the logarithm of the separation exceeds its limit by this much over √n
+/// less than once in a hundred times.
+const SAMPLING_MARGIN: f64 = 2.25;
 
 impl Tolerance {
     /// How many standard deviations apart the means are, over what a flat sample of the same size
