@@ -96,13 +96,7 @@ impl Group {
         for _ in 0..ITERATIONS {
             let next = match &covariance {
                 Some(covariance) => covariance.dot(&axis),
-                None => scaled
-                    .rows()
-                    .into_iter()
-                    .fold(Array1::zeros(dim), |mut sum, row| {
-                        sum.scaled_add(row.dot(&axis), &row);
-                        sum
-                    }),
+                None => combination(&scaled, &scaled.dot(&axis)),
             };
             let next = unit(next)?;
             let has_settled = (next.dot(&axis) - 1.0).abs() < 1e-6;
@@ -113,6 +107,26 @@ impl Group {
         }
         Some(axis)
     }
+
+    /// A direction in which the rows are skewed, by power iteration on their third moments. Among
+    /// many clusters it points at one of them. `None` if there is no skew to follow.
+    pub(super) fn skewed_axis(&self, rng: &mut Rng) -> Option<Array1<f64>> {
+        const ITERATIONS: usize = 6;
+        let start = unit(self.offsets.row(rng.index(self.offsets.nrows())).to_owned())?;
+        (0..ITERATIONS).try_fold(start, |axis, _| {
+            let pulls = self.offsets.dot(&axis).pow2() / self.variance * &self.weights;
+            unit(combination(&self.offsets, &pulls))
+        })
+    }
+}
+
+/// The sum of `rows`, each times its factor.
+fn combination(rows: &Array2<f64>, factors: &Array1<f64>) -> Array1<f64> {
+    let mut sum = Array1::zeros(rows.ncols());
+    for (row, &factor) in rows.rows().into_iter().zip(factors) {
+        sum.scaled_add(factor, &row);
+    }
+    sum
 }
 
 fn rows_mut(array: &mut Array2<f64>) -> impl Iterator<Item = &mut [f64]> {

@@ -51,8 +51,9 @@ pub struct GMeans<C = Lloyd> {
 impl GMeans {
     /// G-means with these changes, which hold the significance level in any dimension:
     ///
-    /// - A cluster is tested along its principal axis, and half of its rows along a line that
-    ///   2-means fitted to the other half. No row is tested on a line that was fitted to split it.
+    /// - A cluster is tested along its principal axis. From 12 columns up, half of its rows are also
+    ///   tested along a line on which the other half is skewed. No row is tested on a line that was
+    ///   fitted to split it.
     /// - The small-sample correction is better calibrated, and fewer than 8 rows are never split.
     /// - Rounded values are spread over their rounding step first.
     /// - At the end, neighbours that pass the test together are joined.

@@ -16,6 +16,13 @@ use crate::lloyd::Solver;
 /// The test has no power on fewer observations, and its level is not known.
 const MIN_TESTED: f64 = 8.0;
 
+/// The share of the significance level that goes to the second test.
+const SECOND_SHARE: f64 = 0.1;
+
+/// In fewer columns, clusters that are apart are too narrow along any line to blur together. The
+/// second test would then only find the rows that overlapping neighbours have traded.
+const MIN_BLURRING_COLUMNS: usize = 12;
+
 /// Decides whether rows are one Gaussian.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Test {
@@ -40,9 +47,9 @@ impl Test {
         let Some(axis) = group.principal_axis(rng) else {
             return Ok(None);
         };
-        let children = |rows: &[usize]| two_means(&sample.exact.select(rows), &group, &axis);
+        let children = || two_means(&sample.exact.select(rows), &group, &axis);
         if self.is_published {
-            let rejection = children(rows)?.map(|children| Rejection {
+            let rejection = children()?.map(|children| Rejection {
                 p_value: p_along(&group, &between(&children), Correction::Published),
                 children,
             });
@@ -52,27 +59,17 @@ impl Test {
             return Ok(None);
         }
 
-        // Two tests share the level, except on a line, which has only the one direction.
-        let has_second_test = points.dim() > 1 && group.count() >= 4.0 * MIN_TESTED;
-        let tests = if has_second_test { 2.0 } else { 1.0 };
-        let mut p_value = tests * p_along(&group, &axis, Correction::Calibrated);
-        if has_second_test && p_value >= self.significance {
-            // Many clusters can blur into a bell along the principal axis. A fitted line parts
-            // them, and is fair to the rows that it was not fitted to.
-            let mut shuffled = rows.to_vec();
-            shuffled.shuffle(rng);
-            let (fitted, held_out) = shuffled.split_at(rows.len() / 2);
-            let held_out = Group::new(points, held_out);
-            if held_out.count() >= MIN_TESTED
-                && let Some(halves) = children(fitted)?
-            {
-                p_value = tests * p_along(&held_out, &between(&halves), Correction::Calibrated);
+        let mut p_value = p_along(&group, &axis, Correction::Calibrated);
+        if points.dim() >= MIN_BLURRING_COLUMNS && group.count() >= 4.0 * MIN_TESTED {
+            p_value /= 1.0 - SECOND_SHARE;
+            if p_value >= self.significance {
+                p_value = p_towards_a_clump(points, rows, rng) / SECOND_SHARE;
             }
         }
         if p_value >= self.significance {
             return Ok(None);
         }
-        Ok(children(rows)?.map(|children| Rejection { p_value, children }))
+        Ok(children()?.map(|children| Rejection { p_value, children }))
     }
 
     /// Tests each set of rows.
@@ -90,6 +87,21 @@ impl Test {
         .into_iter()
         .collect()
     }
+}
+
+/// Many clusters can blur into a bell along the principal axis, but on a line towards one of them
+/// it stands out. Half of the rows choose the line, so it is fair to the other half.
+fn p_towards_a_clump(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> f64 {
+    let mut shuffled = rows.to_vec();
+    shuffled.shuffle(rng);
+    let (choosing, held_out) = shuffled.split_at(rows.len() / 2);
+    let held_out = Group::new(points, held_out);
+    Group::new(points, choosing)
+        .skewed_axis(rng)
+        .filter(|_| held_out.count() >= MIN_TESTED)
+        .map_or(1.0, |line| {
+            p_along(&held_out, &line, Correction::Calibrated)
+        })
 }
 
 fn p_along(group: &Group, line: &Array1<f64>, correction: Correction) -> f64 {

@@ -75,7 +75,8 @@ impl SdIterative {
     }
 
     /// The essay's walk up the sorted values, which begins a new sample at each value more than
-    /// three standard deviations from the current one's mean. It refuses more than one column.
+    /// three standard deviations from the current one's mean. The essay gives no code for it, so
+    /// this follows its prose. It refuses more than one column.
     pub fn as_published() -> Self {
         Self(Search {
             is_published: true,
@@ -84,7 +85,7 @@ impl SdIterative {
         })
     }
 
-    /// The fewest rows that count as a cluster, and that a walk takes before it judges any. The
+    /// The fewest rows that count as a cluster, and that give a walk its first mean and spread. The
     /// default is 10, or 50 as published.
     #[must_use]
     pub fn min_size(self, min_size: usize) -> Self {
@@ -162,7 +163,9 @@ impl<F: Float> KEstimator<F> for SdIterative {
         let Self(search) = self;
         search.check()?;
         if search.is_published {
-            return search.published(data, |line| published::iterative(line, search.min_size));
+            return search.published(data, |line, most| {
+                published::iterative(line, search.min_size, most)
+            });
         }
         search.mended(data, |points, rng| {
             Walker {
@@ -180,7 +183,7 @@ impl<F: Float> KEstimator<F> for SdRecursive {
         search.check()?;
         let tolerance = search.tolerance(data);
         if search.is_published {
-            return search.published(data, |line| published::recursive(line, tolerance.extra));
+            return search.published(data, |line, _| published::recursive(line, tolerance.extra));
         }
         search.mended(data, |points, rng| {
             let splitter = Splitter {

@@ -1,4 +1,4 @@
-//! The essay's two counts, exactly as it gives them. Both take sorted values.
+//! The essay's two counts, as it describes them. Both take sorted values.
 
 use crate::estimate::group::Position;
 
@@ -11,6 +11,10 @@ struct Running {
 }
 
 impl Running {
+    fn of(values: &[Position]) -> Self {
+        values.iter().fold(Self::default(), Self::with)
+    }
+
     fn with(self, &(value, own_weight): &Position) -> Self {
         let (weight, step) = (self.weight + own_weight, value - self.mean);
         let mean = self.mean + step * (own_weight / weight);
@@ -27,14 +31,19 @@ impl Running {
 }
 
 /// Walks up the values, and begins a new sample at each that is over three standard deviations
-/// from the current one's mean, once that has `min_size` values. Returns how many samples it used.
-pub(super) fn iterative(line: &[Position], min_size: usize) -> usize {
-    let (mut samples, mut size, mut current) = (1, 0, Running::default());
-    for position in line {
-        if size >= min_size && (position.0 - current.mean).abs() > 3.0 * current.sd() {
-            (samples, size, current) = (samples + 1, 0, Running::default());
+/// from the current one's mean. Returns how many samples it used, counting no further than `most`.
+///
+/// A sample begins as the next `min_size` values, but the walk does not skip them: the essay has
+/// splits on consecutive values, and 22 samples among at most 700.
+pub(super) fn iterative(line: &[Position], min_size: usize, most: usize) -> usize {
+    let begun_at = |place: usize| Running::of(&line[place..][..min_size.min(line.len() - place)]);
+    let (mut samples, mut current) = (1, begun_at(0));
+    for (place, position) in line.iter().enumerate() {
+        if (position.0 - current.mean).abs() <= 3.0 * current.sd() {
+            current = current.with(position);
+        } else if samples < most {
+            (samples, current) = (samples + 1, begun_at(place));
         }
-        (size, current) = (size + 1, current.with(position));
     }
     samples
 }
@@ -42,7 +51,7 @@ pub(super) fn iterative(line: &[Position], min_size: usize) -> usize {
 /// How often the values can be halved, into the first half if that lowers the standard deviation
 /// by more than `tolerance`, or else into the second if that does.
 pub(super) fn recursive(line: &[Position], tolerance: f64) -> usize {
-    let sd = |part: &[Position]| part.iter().fold(Running::default(), Running::with).sd();
+    let sd = |part: &[Position]| Running::of(part).sd();
     let (first, second) = line.split_at(line.len() / 2);
     let whole = sd(line);
     let tighter = [first, second]

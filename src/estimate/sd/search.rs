@@ -48,11 +48,12 @@ impl Search {
         }
     }
 
-    /// Counts clusters in the sorted values, and fits that many as well as can be.
+    /// Counts clusters in the sorted values, and fits that many as well as can be. `count` may stop
+    /// at the number that it is given.
     pub(super) fn published<F: Float>(
         &self,
         data: &Dataset<'_, F>,
-        count: impl Fn(&[Position]) -> usize,
+        count: impl Fn(&[Position], usize) -> usize,
     ) -> Result<Estimate<F>> {
         if data.ncols() != 1 {
             return Err(Error::ColumnMismatch {
@@ -70,7 +71,7 @@ impl Search {
         let mut line: Vec<Position> = values.iter().enumerate().map(position).collect();
         line.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
-        let count = count(&line);
+        let count = count(&line, range.end() + 1);
         let k = count.clamp(*range.start(), *range.end());
         data.report(Progress::Tried { k })?;
         let mut trail = Trail::default();
