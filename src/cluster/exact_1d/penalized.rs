@@ -107,12 +107,12 @@ impl Run {
             best_from: 1,
         };
         let mut waiting = VecDeque::<Start>::new();
-        for end in 1..=n {
+        for (end, last_start) in last_starts.iter_mut().enumerate().skip(1) {
             if let Some(&next) = waiting.front().filter(|next| next.best_from <= end) {
                 best = next;
                 waiting.pop_front();
             }
-            last_starts[end] = best.position;
+            *last_start = best.position;
             let prefix = self.prefixes[end];
             let mut start = Start {
                 position: end,
