@@ -20,6 +20,10 @@ enum Mode {
     Fit,
     /// The default `MiniBatch`.
     Quick,
+    /// `Exact1d`.
+    Exact1d,
+    /// The default `PenalizedK`, which is not told k.
+    Estimate,
     /// `predict` on all rows, with the start centres as the model.
     Predict,
     /// `predict` on one row.
@@ -80,6 +84,12 @@ fn measure<F: Float + ReadableElement>(
             Mode::Lloyd => fit(&lloyd.clone().max_iter(20)),
             Mode::Fit => fit(&KMeans::new().seed(job.seed)),
             Mode::Quick => fit(&MiniBatch::new().seed(job.seed)),
+            Mode::Exact1d => fit(&Exact1d::new()),
+            Mode::Estimate => {
+                let found = PenalizedK::new().seed(job.seed).estimate(data)?;
+                let model = found.clustering();
+                Ok((model.iterations(), model.inertia(), model.k()))
+            }
             Mode::Predict => model.predict(data).map(|_| (0, f64::NAN, k)),
             Mode::PredictOne => model
                 .predict(&data.slice(s![..1, ..]))
@@ -109,7 +119,7 @@ fn measure<F: Float + ReadableElement>(
     };
     let seconds = times.into_iter().fold(f64::INFINITY, f64::min);
     println!(
-        "{seconds:.7}\t{iterations}\t{inertia:.9e}\t{k}\t{}",
+        "{seconds:.9}\t{iterations}\t{inertia:.9e}\t{k}\t{}",
         peak.unwrap_or(f64::NAN)
     );
     Ok(())

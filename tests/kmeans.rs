@@ -19,9 +19,24 @@ fn uniform(rows: usize, columns: usize, seed: u64) -> Array2<f64> {
 fn kmeans_finds_every_cluster_where_lloyd_does_not() {
     let mut missed_by_lloyd = 0;
     for (seed, dims) in (0..).zip([1, 2, 2, 3, 8, 32, 128]) {
-        let truth = Blobs::gaussians(40, dims).size(80).spacing(6.0).seed(seed).generate().unwrap();
-        assert_eq!(missed(&KMeans::new().seed(seed).fit(&truth.points, 40).unwrap(), &truth), 0, "{dims} columns");
-        missed_by_lloyd += missed(&Lloyd::new().seed(seed).fit(&truth.points, 40).unwrap(), &truth);
+        let truth = Blobs::gaussians(40, dims)
+            .size(80)
+            .spacing(6.0)
+            .seed(seed)
+            .generate()
+            .unwrap();
+        assert_eq!(
+            missed(
+                &KMeans::new().seed(seed).fit(&truth.points, 40).unwrap(),
+                &truth
+            ),
+            0,
+            "{dims} columns"
+        );
+        missed_by_lloyd += missed(
+            &Lloyd::new().seed(seed).fit(&truth.points, 40).unwrap(),
+            &truth,
+        );
     }
     assert!(missed_by_lloyd >= 7);
 }
@@ -29,9 +44,19 @@ fn kmeans_finds_every_cluster_where_lloyd_does_not() {
 #[test]
 fn kmeans_recovers_from_a_start_inside_one_cluster() {
     for size in [50, 3000] {
-        let truth = Blobs::gaussians(25, 2).size(size).spacing(5.0).generate().unwrap();
+        let truth = Blobs::gaussians(25, 2)
+            .size(size)
+            .spacing(5.0)
+            .generate()
+            .unwrap();
         let start = Given::new(truth.points.slice(s![..25, ..]).to_owned());
-        assert_eq!(missed(&KMeans::new().init(start).fit(&truth.points, 25).unwrap(), &truth), 0);
+        assert_eq!(
+            missed(
+                &KMeans::new().init(start).fit(&truth.points, 25).unwrap(),
+                &truth
+            ),
+            0
+        );
     }
 }
 
@@ -39,20 +64,36 @@ fn kmeans_recovers_from_a_start_inside_one_cluster() {
 fn two_centres_leave_a_bad_optimum_too() {
     let wide = array![[0.0, 0.0], [0.0, 1.0], [9.0, 0.0], [9.0, 1.0]];
     let lengthwise = Given::new(array![[4.5, 0.0], [4.5, 1.0]]);
-    assert_eq!(KMeans::new().init(lengthwise).fit(&wide, 2).unwrap().inertia(), 1.0);
+    assert_eq!(
+        KMeans::new()
+            .init(lengthwise)
+            .fit(&wide, 2)
+            .unwrap()
+            .inertia(),
+        1.0
+    );
 }
 
 #[test]
 fn kmeans_spends_nothing_on_clusters_that_are_all_found() {
     let truth = Blobs::gaussians(12, 2).generate().unwrap();
-    let model = KMeans::new().init(Given::new(truth.centroids)).fit(&truth.points, 12).unwrap();
-    assert_eq!((model.iterations(), model.stop_reason()), (2, StopReason::Converged));
+    let model = KMeans::new()
+        .init(Given::new(truth.centroids))
+        .fit(&truth.points, 12)
+        .unwrap();
+    assert_eq!(
+        (model.iterations(), model.stop_reason()),
+        (2, StopReason::Converged)
+    );
 }
 
 #[test]
 fn kmeans_never_ends_above_lloyd_on_small_data() {
     for seed in 0..40 {
-        let (data, k) = (uniform(400, 1 + seed as usize % 6, seed), 2 + seed as usize % 17);
+        let (data, k) = (
+            uniform(400, 1 + seed as usize % 6, seed),
+            2 + seed as usize % 17,
+        );
         let lloyd = Lloyd::new().seed(seed).fit(&data, k).unwrap().inertia();
         assert!(KMeans::new().seed(seed).fit(&data, k).unwrap().inertia() <= lloyd * (1.0 + 1e-9));
     }
@@ -61,19 +102,45 @@ fn kmeans_never_ends_above_lloyd_on_small_data() {
 #[test]
 fn max_iter_covers_all_the_swaps() {
     for rows in [2000, 50_000] {
-        let model = KMeans::new().max_iter(7).fit(&uniform(rows, 2, 1), 30).unwrap();
-        assert_eq!((model.iterations(), model.stop_reason()), (7, StopReason::MaxIterations));
+        let model = KMeans::new()
+            .max_iter(7)
+            .fit(&uniform(rows, 2, 1), 30)
+            .unwrap();
+        assert_eq!(
+            (model.iterations(), model.stop_reason()),
+            (7, StopReason::MaxIterations)
+        );
     }
 }
 
 #[test]
 fn sampling_does_not_lose_a_tiny_far_group() {
     let blobs = Blobs::gaussians(3, 4).sizes([60_000, 60_000, 6]);
-    let centroids = array![[0.0, 0.0, 0.0, 0.0], [12.0, 0.0, 0.0, 0.0], [0.0, 900.0, 0.0, 0.0]];
+    let centroids = array![
+        [0.0, 0.0, 0.0, 0.0],
+        [12.0, 0.0, 0.0, 0.0],
+        [0.0, 900.0, 0.0, 0.0]
+    ];
     let truth = blobs.centroids(centroids).generate().unwrap();
     for seed in 0..5 {
-        assert_eq!(missed(&KMeans::new().seed(seed).fit(&truth.points, 3).unwrap(), &truth), 0);
-        assert_eq!(missed(&Lloyd::new().seed(seed).restarts(2).fit(&truth.points, 3).unwrap(), &truth), 0);
+        assert_eq!(
+            missed(
+                &KMeans::new().seed(seed).fit(&truth.points, 3).unwrap(),
+                &truth
+            ),
+            0
+        );
+        assert_eq!(
+            missed(
+                &Lloyd::new()
+                    .seed(seed)
+                    .restarts(2)
+                    .fit(&truth.points, 3)
+                    .unwrap(),
+                &truth
+            ),
+            0
+        );
     }
 }
 
@@ -83,7 +150,9 @@ fn seeding_follows_the_weights() {
     let weights = array![1e8, 1e8, 1e8, 1e8, 1e-8, 1e-8];
     let data = Dataset::weighted(&data, &weights).unwrap();
     for seed in 0..50 {
-        let centres = KMeansPlusPlus::new().initialize(&data, 2, &mut Rng::new(seed)).unwrap();
+        let centres = KMeansPlusPlus::new()
+            .initialize(&data, 2, &mut Rng::new(seed))
+            .unwrap();
         assert_eq!(centres.sum(), 6.0);
     }
 }
@@ -91,7 +160,9 @@ fn seeding_follows_the_weights() {
 #[test]
 fn seeding_finds_rows_that_only_f64_tells_apart() {
     let data = array![[1e12], [1e12 + 1e-3], [0.0], [0.0], [0.0]];
-    let centres = KMeansPlusPlus::new().initialize(&Dataset::new(&data).unwrap(), 3, &mut Rng::new(0)).unwrap();
+    let centres = KMeansPlusPlus::new()
+        .initialize(&Dataset::new(&data).unwrap(), 3, &mut Rng::new(0))
+        .unwrap();
     assert_eq!(Dataset::new(&centres).unwrap().count_distinct(3), 3);
 }
 
@@ -109,27 +180,49 @@ fn mini_batch_comes_close_and_covers_every_row() {
 fn mini_batch_draws_by_weight() {
     let data = uniform(20_000, 1, 3);
     let weights: Array1<f64> = data.column(0).mapv(|x| if x < 0.5 { 9.0 } else { 1.0 });
-    let mean = MiniBatch::new().fit_weighted(&data, &weights, 1).unwrap().centroids()[[0, 0]];
+    let mean = MiniBatch::new()
+        .fit_weighted(&data, &weights, 1)
+        .unwrap()
+        .centroids()[[0, 0]];
     approx::assert_abs_diff_eq!(mean, 0.3, epsilon = 0.01);
 }
 
 #[test]
 fn mini_batch_leaves_no_cluster_empty_and_stops_by_its_tolerance() {
     let (data, far) = (uniform(9000, 1, 4), Given::new(array![[0.5], [1e6]]));
-    let model = MiniBatch::new().init(far).batch_size(500).tolerance(0.01).fit(&data, 2).unwrap();
+    let model = MiniBatch::new()
+        .init(far)
+        .batch_size(500)
+        .tolerance(0.01)
+        .fit(&data, 2)
+        .unwrap();
     assert!(model.labels().contains(&0) && model.labels().contains(&1));
     assert_eq!(model.stop_reason(), StopReason::Tolerance);
-    assert!(MiniBatch::new().batch_size(0).fit(&data, 2).unwrap_err().to_string().contains("batch_size"));
+    assert!(
+        MiniBatch::new()
+            .batch_size(0)
+            .fit(&data, 2)
+            .unwrap_err()
+            .to_string()
+            .contains("batch_size")
+    );
 }
 
 #[test]
 fn large_fits_have_the_same_bits_on_any_number_of_threads() {
-    let clusterers: [&dyn Clusterer<f64>; 3] = [&Lloyd::new().max_iter(10), &KMeans::new().max_iter(30), &MiniBatch::new()];
+    let clusterers: [&dyn Clusterer<f64>; 3] = [
+        &Lloyd::new().max_iter(10),
+        &KMeans::new().max_iter(30),
+        &MiniBatch::new(),
+    ];
     for (rows, columns, k) in [(150_000, 2, 30), (40_000, 12, 20), (6000, 64, 130)] {
         let data = uniform(rows, columns, 5);
         for clusterer in clusterers {
             let [one, two, seven] = [1, 2, 7].map(|threads| {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                let pool = rayon::ThreadPoolBuilder::new()
+                    .num_threads(threads)
+                    .build()
+                    .unwrap();
                 pool.install(|| clusterer.fit(&data, k).unwrap())
             });
             assert!(one == two && one == seven);

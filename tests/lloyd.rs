@@ -46,12 +46,20 @@ fn one_iteration_assigns_averages_and_assigns_again() {
 
 #[test]
 fn a_centre_that_attracts_nothing_is_relocated() {
-    let model = from(array![[0.5, 0.5], [3.0, 3.0]]).fit(&corners(), 2).unwrap();
+    let model = from(array![[0.5, 0.5], [3.0, 3.0]])
+        .fit(&corners(), 2)
+        .unwrap();
     assert_eq!(model.centroids(), array![[0.75, 1.0], [0.25, 0.0]]);
     assert_eq!((model.inertia(), model.iterations()), (0.25, 3));
 
     let data = column(&[0.0, 1.0, 10.0, 11.0]);
-    assert_eq!(from(column(&[0.0, 10.0, 1000.0])).fit(&data, 3).unwrap().inertia(), 0.5);
+    assert_eq!(
+        from(column(&[0.0, 10.0, 1000.0]))
+            .fit(&data, 3)
+            .unwrap()
+            .inertia(),
+        0.5
+    );
 }
 
 #[test]
@@ -64,7 +72,9 @@ fn empty_clusters_take_the_farthest_rows_in_one_step() {
 #[test]
 fn relocation_minds_weights() {
     let lloyd = from(column(&[-1.0, 10.0]));
-    let model = lloyd.fit_weighted(&column(&[-1.0, 1.0]), &array![1.9, 0.1], 2).unwrap();
+    let model = lloyd
+        .fit_weighted(&column(&[-1.0, 1.0]), &array![1.9, 0.1], 2)
+        .unwrap();
     assert_eq!(model.centroids(), column(&[-1.0, 1.0]));
 }
 
@@ -72,9 +82,19 @@ fn relocation_minds_weights() {
 fn repeated_rows_do_not_make_relocation_cycle() {
     let data = array![[0.0, 0.0], [1.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 1.0]];
     let error = from(data.clone()).fit(&data, 5).unwrap_err();
-    assert_eq!(error, Error::TooFewDistinctRows { k: 5, distinct: 4, rows: 5 });
+    assert_eq!(
+        error,
+        Error::TooFewDistinctRows {
+            k: 5,
+            distinct: 4,
+            rows: 5
+        }
+    );
     let model = from(Array2::ones((4, 2))).fit(&data, 4).unwrap();
-    assert_eq!((model.inertia(), model.stop_reason()), (0.0, StopReason::Converged));
+    assert_eq!(
+        (model.inertia(), model.stop_reason()),
+        (0.0, StopReason::Converged)
+    );
 }
 
 #[test]
@@ -97,7 +117,10 @@ fn f32_far_from_the_origin_gets_the_right_labels() {
     let model = from(centres.clone()).fit(&centres, 3).unwrap();
     // Enough probes to go through the filter.
     let probes = Array2::from_shape_fn((90, 1), |(i, _)| 100_000.0 + (i % 9) as f32 / 8.0);
-    assert_eq!(model.predict(&probes).unwrap(), [0, 0, 0, 0, 0, 1, 1, 1, 1].repeat(10));
+    assert_eq!(
+        model.predict(&probes).unwrap(),
+        [0, 0, 0, 0, 0, 1, 1, 1, 1].repeat(10)
+    );
 }
 
 #[test]
@@ -105,14 +128,21 @@ fn more_than_two_to_the_24_rows_are_all_counted() {
     let mut data = Array2::<f32>::ones(((1 << 24) + 1000, 1));
     data.slice_mut(s![..;2, ..]).fill(3.0);
     let model = from(array![[0.0]]).max_iter(1).fit(&data, 1).unwrap();
-    assert_eq!((model.centroids()[[0, 0]], model.inertia()), (2.0, data.nrows() as f64));
+    assert_eq!(
+        (model.centroids()[[0, 0]], model.inertia()),
+        (2.0, data.nrows() as f64)
+    );
 }
 
 #[test]
 fn zero_tolerance_stops_when_the_labels_repeat() {
     let mut rng = Rng::new(3);
     let data = Array2::from_shape_simple_fn((5000, 10), || rng.uniform() + rng.uniform());
-    let model = Lloyd::new().tolerance(0.0).max_iter(usize::MAX).fit(&data, 5).unwrap();
+    let model = Lloyd::new()
+        .tolerance(0.0)
+        .max_iter(usize::MAX)
+        .fit(&data, 5)
+        .unwrap();
     assert_eq!(model.stop_reason(), StopReason::Converged);
 
     let again = from(model.centroids().to_owned()).fit(&data, 5).unwrap();
@@ -128,7 +158,13 @@ fn zero_tolerance_stops_when_the_labels_repeat() {
 fn restarts_never_worsen_the_inertia_and_can_mend_it() {
     let mut rng = Rng::new(4);
     let data = Array2::from_shape_simple_fn((300, 2), || rng.uniform());
-    let inertias = [1, 5, 40].map(|runs| Lloyd::new().restarts(runs).fit(&data, 20).unwrap().inertia());
+    let inertias = [1, 5, 40].map(|runs| {
+        Lloyd::new()
+            .restarts(runs)
+            .fit(&data, 20)
+            .unwrap()
+            .inertia()
+    });
     assert!(inertias[0] >= inertias[1] && inertias[1] >= inertias[2] && inertias[2] < inertias[0]);
 }
 
@@ -142,14 +178,23 @@ fn bad_options_and_starts_name_their_cause() {
 }
 
 fn distance<F: Float>(a: ArrayView1<F>, b: ArrayView1<F>) -> f64 {
-    a.iter().zip(b).map(|(&a, &b)| (a.into() - b.into()).powi(2)).sum()
+    a.iter()
+        .zip(b)
+        .map(|(&a, &b)| (a.into() - b.into()).powi(2))
+        .sum()
 }
 
 /// Each row's nearest centre and its squared distance.
 fn assign<F: Float>(data: &Array2<F>, centres: &Array2<F>) -> Vec<(usize, f64)> {
     let nearest = |row| {
-        let distances = centres.rows().into_iter().map(|centre| distance(row, centre));
-        distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap()
+        let distances = centres
+            .rows()
+            .into_iter()
+            .map(|centre| distance(row, centre));
+        distances
+            .enumerate()
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap()
     };
     data.rows().into_iter().map(nearest).collect()
 }
@@ -162,14 +207,19 @@ fn naive_step<F: Float>(data: &Array2<F>, weights: &Array1<F>, centres: &Array2<
     let mut farthest = farthest.into_iter();
     for cluster in 0..centres.nrows() {
         if !labels.contains(&cluster) {
-            let has_company = |&row: &usize| labels.iter().filter(|&&label| label == labels[row]).count() > 1;
+            let has_company =
+                |&row: &usize| labels.iter().filter(|&&label| label == labels[row]).count() > 1;
             let row = farthest.find(has_company).unwrap();
             labels[row] = cluster;
         }
     }
-    let (mut sums, mut totals) = (Array2::zeros(centres.dim()), Array2::<f64>::zeros((centres.nrows(), 1)));
+    let (mut sums, mut totals) = (
+        Array2::zeros(centres.dim()),
+        Array2::<f64>::zeros((centres.nrows(), 1)),
+    );
     for ((row, &weight), label) in data.rows().into_iter().zip(weights).zip(labels) {
-        sums.row_mut(label).scaled_add(weight.into(), &row.mapv(F::into));
+        sums.row_mut(label)
+            .scaled_add(weight.into(), &row.mapv(F::into));
         totals[[label, 0]] += weight.into();
     }
     (sums / totals).mapv(F::from_f64)
@@ -187,14 +237,21 @@ fn check_against_naive<F: Float>(seed: u64, (n, d, k): (usize, usize, usize)) {
     let picks: Vec<usize> = (0..k).map(|_| rng.index(2 * k)).collect();
     let mut centres = data.select(Axis(0), &picks);
 
-    let model = from(centres.clone()).max_iter(12).fit_weighted(&data, &weights, k).unwrap();
+    let model = from(centres.clone())
+        .max_iter(12)
+        .fit_weighted(&data, &weights, k)
+        .unwrap();
     for _ in 0..12 {
         centres = naive_step(&data, &weights, &centres);
     }
     let (labels, distances): (Vec<usize>, Vec<f64>) = assign(&data, &centres).into_iter().unzip();
     if (0..k).all(|cluster| labels.contains(&cluster)) {
         assert_eq!(model.labels(), labels);
-        let inertia: f64 = distances.iter().zip(&weights).map(|(distance, &weight)| distance * weight.into()).sum();
+        let inertia: f64 = distances
+            .iter()
+            .zip(&weights)
+            .map(|(distance, &weight)| distance * weight.into())
+            .sum();
         assert_relative_eq!(model.inertia(), inertia, max_relative = 1e-6);
     } else {
         assert!((0..k).all(|cluster| model.labels().contains(&cluster)));

@@ -9,7 +9,7 @@ use std::arch::x86_64::{
 };
 
 use fearless_simd::x86::{Avx2, Avx512};
-use fearless_simd::{Level, i32x8, i32x16, kernel, prelude::*};
+use fearless_simd::{Level, dispatch, i32x8, i32x16, kernel, prelude::*};
 
 use super::judge::Judge;
 use super::quantised::{BytePoints, QuantisedRows};
@@ -66,8 +66,14 @@ impl ByteDot for Avx2 {
     }
 }
 
+/// The level that the other kernels run at, which a build may hold below the CPU's.
+fn dispatched(level: Level) -> Level {
+    dispatch!(level, simd => simd.level())
+}
+
 /// The largest magnitude of a row's bytes at `level`, if it has a byte dot product.
 pub(super) fn row_range(level: Level) -> Option<u8> {
+    let level = dispatched(level);
     let wide = level.as_avx512().map(|_| Avx512::SHIFT - 1);
     wide.or(level.as_avx2().map(|_| Avx2::SHIFT - 1))
 }
@@ -138,6 +144,7 @@ impl<'a> ByteFilter<'a> {
 
     /// Settles pending rows for as long as the bytes rule out most centres.
     pub(super) fn run<F: Element>(&self, level: Level, judge: &mut Judge<'_, F>) {
+        let level = dispatched(level);
         if let Some(simd) = level.as_avx512() {
             simd.vectorize(
                 #[inline(always)]
