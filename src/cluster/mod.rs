@@ -17,7 +17,6 @@ pub use genetic::*;
 pub use kmeans::KMeans;
 pub use lloyd::Lloyd;
 pub use mini_batch::MiniBatch;
-pub(crate) use refine::refine;
 
 use ndarray::{ArrayRef1, ArrayRef2};
 
