@@ -28,7 +28,11 @@ impl Axis {
         let (low, high) = ends.unwrap_or_default();
 
         let is_narrow = high > low && high - low < 1e-4 * low.abs();
-        let offset = if is_narrow { low } else { 0.0 };
+        let offset = if is_narrow {
+            shortened(low, high - low)
+        } else {
+            0.0
+        };
         let reach = (low - offset).abs().max((high - offset).abs());
         let exponent = match reach {
             0.0 | 1e-2..1e6 => 0,
@@ -44,7 +48,7 @@ impl Axis {
 
         let mut name = name.to_owned();
         if is_narrow {
-            name += &format!(", from {offset:e}");
+            name += &format!(" − {offset:e}").replace("− -", "+ ");
         }
         if exponent != 0 {
             name += &format!(" (× 1e{exponent})");
@@ -91,4 +95,13 @@ impl Axis {
             rounded.to_string()
         }
     }
+}
+
+/// `value` without the digits that are finer than `span`.
+fn shortened(value: f64, span: f64) -> f64 {
+    let digits = (value.abs().log10().floor() - span.log10().ceil()) as usize;
+    let short = format!("{value:.digits$e}").parse().ok();
+    short
+        .filter(|short: &f64| short.is_finite())
+        .unwrap_or(value)
 }

@@ -35,7 +35,7 @@ impl Scatter {
             return Err(Error::NoRows);
         }
         let drawn = rows_to_draw(&all_labels, model.k());
-        let labels = drawn.iter().map(|&row| all_labels[row]).collect();
+        let labels: Vec<usize> = drawn.iter().map(|&row| all_labels[row]).collect();
         let rows = data.select(ndarray::Axis(0), &drawn);
         let name = |column: usize| {
             names
@@ -73,7 +73,13 @@ impl Scatter {
             let beside = |values: Array2<f64>, heights: Array1<f64>| {
                 stack![ndarray::Axis(1), values.column(0), heights]
             };
-            let middle = Array1::from_elem(model.k(), 0.5 * (data.nrows() - 1) as f64);
+            // Each centre stands at the mean height of its rows.
+            let [mut heights, mut sizes] = [(); 2].map(|()| Array1::<f64>::zeros(model.k()));
+            for (&row, &label) in drawn.iter().zip(&labels) {
+                heights[label] += row as f64;
+                sizes[label] += 1.0;
+            }
+            let middle = heights / sizes.mapv(|size| size.max(1.0));
             Self {
                 rows: beside(
                     widened(&rows),

@@ -216,9 +216,9 @@ impl<F: Float> KEstimator<F> for GapStatistic {
             }
             _ => "There are too few distinct rows to measure a gap.".into(),
         };
-        // Other peaks are plausible where the data is tighter than uniform points.
+        // Other peaks above 1 are plausible where the data is tighter than uniform points.
         let is_plausible = |&other: &usize| {
-            let point = gap_at(other).filter(|_| other != k);
+            let point = gap_at(other).filter(|_| other != k && other > 1);
             point.is_some_and(|point| Some(point.score / MARGIN) > point.standard_error)
         };
         let others = peaks(&found.curve, |point| point.score)
