@@ -60,8 +60,19 @@ impl<'a, F: Float> Dataset<'a, F> {
     /// # Errors
     /// As [`new`](Self::new), and if a weight is negative or not finite, or all are zero.
     pub fn weighted(data: &'a ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<Self> {
-        let (mut rows, is_moderate) = checked_rows(data)?;
-        let mut weights = checked_weights(weights, rows.len())?;
+        let checked = checked_rows(data)?;
+        Self::from_checked(checked, checked_weights(weights, data.nrows())?)
+    }
+
+    /// As [`weighted`](Self::weighted), for weights that are known to be valid.
+    pub(crate) fn with_weights(data: &'a ArrayRef2<F>, weights: Vec<f64>) -> Result<Self> {
+        Self::from_checked(checked_rows(data)?, weights)
+    }
+
+    fn from_checked(
+        (mut rows, is_moderate): (Rows<'a>, bool),
+        mut weights: Vec<f64>,
+    ) -> Result<Self> {
         let mut left_out = Vec::new();
         if weights.contains(&0.0) {
             let kept: Vec<usize>;

@@ -1,5 +1,7 @@
 //! What all stored types share.
 
+use std::marker::PhantomData;
+
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -30,6 +32,50 @@ impl TryFrom<u32> for Version {
                 what: "format version",
                 reason: format!("found {version}, but this release reads {VERSION}"),
             })
+    }
+}
+
+/// The name of a stored type, with which to say what is wrong with a damaged one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inspector(pub &'static str);
+
+impl Inspector {
+    pub(crate) fn fault(self, reason: impl Into<String>) -> Error {
+        let (what, reason) = (self.0, reason.into());
+        Error::InvalidState { what, reason }
+    }
+
+    pub(crate) fn check(self, holds: bool, otherwise: &str) -> Result<()> {
+        holds.then_some(()).ok_or_else(|| self.fault(otherwise))
+    }
+}
+
+/// The field that names the float type `F`. Like the version, it is checked as it is read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FloatName<F>(pub PhantomData<F>);
+
+impl<F> FloatName<F> {
+    const NAME: &str = if size_of::<F>() == size_of::<f32>() {
+        "f32"
+    } else {
+        "f64"
+    };
+}
+
+impl<F> Serialize for FloatName<F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(Self::NAME)
+    }
+}
+
+impl<'de, F> Deserialize<'de> for FloatName<F> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let found = String::deserialize(deserializer)?;
+        if found == Self::NAME {
+            return Ok(Self(PhantomData));
+        }
+        let reason = format!("found {found}, but {} was asked for", Self::NAME);
+        Err(D::Error::custom(Inspector("float type").fault(reason)))
     }
 }
 

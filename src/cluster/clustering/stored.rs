@@ -1,25 +1,28 @@
 //! Saving and loading a [`Clustering`].
 
 use std::borrow::Cow;
+use std::marker::PhantomData;
 
 use ndarray::Array2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Clustering;
-use crate::data::format::Version;
+use crate::data::format::{FloatName, Inspector, Version};
 use crate::data::{Float, MAX_COLUMNS, Transform, checked_centres, narrowed};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::lloyd::{StopReason, flat};
+
+const STORED: Inspector = Inspector("stored clustering");
 
 /// Far more than any stack of wrappers makes. It keeps the sum of their exponents in range.
 const MAX_TRANSFORMS: usize = 1000;
 
 /// The stored form. The centroids follow from the rest, so that the two cannot disagree.
 #[derive(Serialize, Deserialize)]
-#[serde(rename = "Clustering", deny_unknown_fields)]
-struct Stored<'a> {
+#[serde(rename = "Clustering", bound = "", deny_unknown_fields)]
+struct Stored<'a, F> {
     version: Version,
-    float: Cow<'a, str>,
+    float: FloatName<F>,
     columns: usize,
     transforms: Cow<'a, [Transform]>,
     /// Row-major, in the coordinates that the transforms lead to.
@@ -35,7 +38,7 @@ impl<F: Float> Serialize for Clustering<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Stored {
             version: Version,
-            float: float_name::<F>().into(),
+            float: FloatName::<F>(PhantomData),
             columns: self.centroids.ncols(),
             transforms: (&self.transforms).into(),
             centres: flat(&self.working_centres).into(),
@@ -56,20 +59,15 @@ impl<'de, F: Float> Deserialize<'de> for Clustering<F> {
     }
 }
 
-impl Stored<'_> {
-    fn load<F: Float>(self) -> Result<Clustering<F>> {
+impl<F: Float> Stored<'_, F> {
+    fn load(self) -> Result<Clustering<F>> {
         let (k, dim) = (self.cluster_inertias.len(), self.columns);
-        let float = float_name::<F>();
-        check(
-            self.float == float,
-            &format!("it holds {}, but {float} was asked for", self.float),
-        )?;
-        check(k > 0, "it has no clusters")?;
-        check(
+        STORED.check(k > 0, "it has no clusters")?;
+        STORED.check(
             (1..=MAX_COLUMNS).contains(&dim),
             "its number of columns is out of range",
         )?;
-        check(
+        STORED.check(
             self.transforms.len() <= MAX_TRANSFORMS
                 && self
                     .transforms
@@ -78,22 +76,24 @@ impl Stored<'_> {
             "a transform does not fit its columns, or is out of range",
         )?;
         let is_amount = |value: f64| (0.0..f64::INFINITY).contains(&value);
-        check(
+        STORED.check(
             self.cluster_weights.len() == k && self.cluster_weights.iter().copied().all(is_amount),
             "its weights are not one a cluster, finite and not negative",
         )?;
-        check(
+        STORED.check(
             self.cluster_inertias.iter().copied().all(is_amount)
                 && is_amount(self.cluster_inertias.iter().sum()),
             "an inertia is negative or not finite",
         )?;
-        check(
+        STORED.check(
             self.labels.iter().all(|&label| label < k),
             "a label names no cluster",
         )?;
 
-        let centres = Array2::from_shape_vec((k, dim), self.centres.into_owned())
-            .map_err(|_| invalid("its centres are not one a cluster, each with every column"))?;
+        let centres =
+            Array2::from_shape_vec((k, dim), self.centres.into_owned()).map_err(|_| {
+                STORED.fault("its centres are not one a cluster, each with every column")
+            })?;
         let centres = narrowed::<F>(&centres);
         let transforms = self.transforms.into_owned();
         let clustering = Clustering {
@@ -109,24 +109,5 @@ impl Stored<'_> {
             stop_reason: self.stop_reason,
         };
         clustering.without_empty_clusters()
-    }
-}
-
-fn float_name<F: Float>() -> &'static str {
-    if size_of::<F>() == size_of::<f32>() {
-        "f32"
-    } else {
-        "f64"
-    }
-}
-
-fn check(holds: bool, otherwise: &str) -> Result<()> {
-    holds.then_some(()).ok_or_else(|| invalid(otherwise))
-}
-
-fn invalid(reason: &str) -> Error {
-    Error::InvalidState {
-        what: "stored clustering",
-        reason: reason.into(),
     }
 }

@@ -7,8 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::{CurvePoint, Estimate};
 use crate::cluster::Clustering;
 use crate::data::Float;
-use crate::data::format::Version;
-use crate::error::Error;
+use crate::data::format::{Inspector, Version};
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Estimate", bound = "", deny_unknown_fields)]
@@ -52,10 +51,9 @@ impl<'de, F: Float> Deserialize<'de> for Estimate<F> {
             dominant_column: stored.dominant_column,
         };
         match estimate.contradiction() {
-            Some(reason) => Err(de::Error::custom(Error::InvalidState {
-                what: "stored estimate",
-                reason,
-            })),
+            Some(reason) => Err(de::Error::custom(
+                Inspector("stored estimate").fault(reason),
+            )),
             None => Ok(estimate),
         }
     }
