@@ -73,6 +73,7 @@ pub mod prelude {
     pub use crate::cluster::*;
     pub use crate::estimate::*;
     pub use crate::init::*;
+    pub use crate::summary::Summary;
     pub use crate::{Dataset, Float};
 }
 

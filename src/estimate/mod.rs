@@ -1,7 +1,7 @@
 //! Finding the number of clusters.
 
 mod by_index;
-mod counts;
+pub(crate) mod counts;
 mod gap;
 mod gmeans;
 mod group;

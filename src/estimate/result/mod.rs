@@ -174,7 +174,7 @@ impl<F: Float> Estimate<F> {
     }
 
     /// Checks an estimate for `dataset`, and carries it back to the caller's rows and units.
-    pub(super) fn restore(
+    pub(crate) fn restore(
         mut self,
         dataset: &Dataset<'_, F>,
         original: &ArrayRef2<F>,
