@@ -29,7 +29,8 @@ pub(super) fn render(
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
         let inside = page.margin(MARGIN, 0, 0, MARGIN);
-        paint(&inside.titled(&printable(title), lettering(22, &INK))?)?;
+        let lettering = lettering(fitted(22, title, size.0.into()), &INK);
+        paint(&inside.titled(&printable(title), lettering)?)?;
         page.present()?;
     }
     Ok(svg)
@@ -51,7 +52,10 @@ pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Outcome<C
         .bold_line_style(INK.mix(0.08))
         .axis_style(INK)
         .label_style(lettering(15, &INK))
-        .axis_desc_style(lettering(17, &INK))
+        .axis_desc_style(lettering(
+            fitted(17, &x.name, width).min(fitted(17, &y.name, area.dim_in_pixel().1.into())),
+            &INK,
+        ))
         .x_desc(printable(&x.name))
         .y_desc(printable(&y.name))
         .x_label_formatter(&|&place| x.tick(place))
@@ -62,6 +66,12 @@ pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Outcome<C
 
 pub(super) fn lettering(size: u32, colour: &RGBColor) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(colour)
+}
+
+/// The size of lettering, up to `most`, at which `text` is no more than `pixels` long.
+fn fitted(most: u32, text: &str, pixels: f64) -> u32 {
+    // An average letter is about half as wide as plotters' size.
+    ((2.0 * pixels / text.chars().count() as f64) as u32).clamp(8, most)
 }
 
 /// The width and height inside the axes of a [`chart`] on `area`.

@@ -87,7 +87,10 @@ pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) 
             + Circle::new((0, 0), 7, colour.stroke_width(2))
             + Text::new(k.to_string(), (8, 8), lettering(15, colour))
     };
-    chart.draw_series(pairs.filter(|(k, estimated)| k == estimated).map(ring))?;
+    // The last k meets the diagonal only because nothing higher was tried.
+    let last = curve.last().map(|point| point.k).filter(|&k| k != answer);
+    let is_candidate = |&(k, estimated): &(usize, usize)| k == estimated && Some(k) != last;
+    chart.draw_series(pairs.filter(is_candidate).map(ring))?;
     Ok(())
 }
 

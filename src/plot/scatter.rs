@@ -123,9 +123,11 @@ impl Scatter {
                 colour_of(label).mix(0.6).filled(),
             ))
         }))?;
-        for style in [WHITE.stroke_width(4), INK.stroke_width(2)] {
+        // Large marks would hide the rows of many small clusters.
+        let stroke = if self.centres.nrows() > 40 { 1 } else { 2 };
+        for style in [WHITE.stroke_width(2 * stroke), INK.stroke_width(stroke)] {
             let centres = self.centres.rows().into_iter().filter_map(place);
-            chart.draw_series(centres.map(|centre| Cross::new(centre, 4, style)))?;
+            chart.draw_series(centres.map(|centre| Cross::new(centre, 2 * stroke, style)))?;
         }
         Ok(())
     }
