@@ -1,0 +1,217 @@
+//! Saving and loading. The `.json` files beside this are version 1, and must always load.
+#![cfg(feature = "serde")]
+
+mod exercise;
+
+use std::fmt::Debug;
+
+use kfind::ndarray::{Array2, array, s};
+use kfind::prelude::*;
+use kfind::synth::Blobs;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+const CLUSTERING: &str = include_str!("clustering-1.json");
+const ESTIMATE: &str = include_str!("estimate-1.json");
+const SUMMARY: &str = include_str!("summary-1.json");
+
+fn assert_survives<T: Serialize + DeserializeOwned + PartialEq + Debug>(saved: &T) {
+    let text = serde_json::to_string(saved).unwrap();
+    assert_eq!(&serde_json::from_str::<T>(&text).unwrap(), saved);
+    let bytes = postcard::to_allocvec(saved).unwrap();
+    assert_eq!(&postcard::from_bytes::<T>(&bytes).unwrap(), saved);
+}
+
+/// Loads a file, and checks that it would be written the same way today.
+fn load<T: Serialize + DeserializeOwned>(text: &str) -> T {
+    let loaded = serde_json::from_str(text).unwrap();
+    let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
+    assert_eq!(parse(&serde_json::to_string(&loaded).unwrap()), parse(text));
+    loaded
+}
+
+/// `text`, with the value at a JSON pointer replaced.
+fn altered(text: &str, pointer: &str, value: Value) -> String {
+    let mut tree: Value = serde_json::from_str(text).unwrap();
+    *tree.pointer_mut(pointer).unwrap() = value;
+    tree.to_string()
+}
+
+fn refusal<T: DeserializeOwned + Debug>(text: &str, pointer: &str, value: Value) -> String {
+    serde_json::from_str::<T>(&altered(text, pointer, value))
+        .unwrap_err()
+        .to_string()
+}
+
+#[test]
+fn every_kind_of_result_survives_text_and_bytes() {
+    fn check<F: Float + Serialize + DeserializeOwned>(data: &Array2<F>) {
+        assert_survives(&KMeans::new().fit(data, 3).unwrap());
+        assert_survives(
+            &Standardized::new(Cosine::new(KMeans::new()))
+                .fit(data, 3)
+                .unwrap(),
+        );
+        assert_survives(
+            &PenalizedK::new()
+                .penalty(Penalty::Combined)
+                .estimate(data)
+                .unwrap(),
+        );
+        assert_survives(&GapStatistic::new().k_range(..5).estimate(data).unwrap());
+        let mut summary = Summary::new().capacity(64);
+        assert_survives(&summary);
+        summary.update(data).unwrap();
+        assert_survives(&summary);
+    }
+    let data = Blobs::gaussians(3, 2).size(40).generate().unwrap().points;
+    check(&data.mapv(|value| value as f32));
+    for scale in [1.0, 1e-200, 1e100] {
+        check(&(&data * scale));
+    }
+}
+
+#[test]
+fn an_infinite_score_survives_json() {
+    let two_values = Array2::from_shape_fn((60, 1), |(row, _)| (row / 30) as f64);
+    let found = GapStatistic::new().estimate(&two_values).unwrap();
+    assert_eq!(found.curve()[1].score, f64::INFINITY);
+    assert_survives(&found);
+}
+
+#[test]
+fn a_loaded_summary_goes_on_as_the_saved_one_would() {
+    let data = Blobs::gaussians(3, 4).size(3000).generate().unwrap().points;
+    let (mut whole, mut first) = (Summary::new().capacity(256), Summary::new().capacity(256));
+    whole.update(&data).unwrap();
+    first.update(&data.slice(s![..4000, ..])).unwrap();
+    let bytes = postcard::to_allocvec(&first).unwrap();
+    let mut resumed: Summary<f64> = postcard::from_bytes(&bytes).unwrap();
+    resumed.update(&data.slice(s![4000.., ..])).unwrap();
+    assert_eq!(resumed, whole);
+}
+
+#[test]
+fn a_version_1_clustering_loads() {
+    // Standardized, on (0, 0), (2, 0), (10, 1000) and (12, 1000).
+    let model: Clustering<f64> = load(CLUSTERING);
+    assert_eq!(
+        model.centroids().round(),
+        array![[1.0, 0.0], [11.0, 1000.0]]
+    );
+    assert_eq!(model.labels(), [0, 0, 1, 1]);
+    assert_eq!(
+        model.predict(&array![[12.0, 400.0], [0.0, 600.0]]).unwrap(),
+        [1, 0]
+    );
+}
+
+#[test]
+fn a_version_1_estimate_loads() {
+    // By the Calinski–Harabasz index, on 0, 2, 10, 12, 20 and 22.
+    let found: Estimate<f32> = load(ESTIMATE);
+    assert_eq!((found.k(), found.clustering().inertia()), (3, 6.0));
+    assert!((found.curve()[1].score - 100.0).abs() < 1e-9);
+    assert!(found.to_string().starts_with("k = 3 (tried 2 to 4)"));
+}
+
+#[test]
+fn a_version_1_summary_loads_and_takes_more_rows() {
+    // Of 500 rows near 0 and 500 near 100.
+    let mut summary: Summary<f32> = load(SUMMARY);
+    summary
+        .update(&Array2::from_elem((1000, 1), 200.0))
+        .unwrap();
+    assert_eq!(summary.rows_seen(), 2000);
+    let model = summary.fit(&KMeans::new(), 3).unwrap();
+    let mut centres = Vec::from_iter(
+        model
+            .centroids()
+            .iter()
+            .map(|centre| (centre / 10.0).round() as i32),
+    );
+    centres.sort_unstable();
+    assert_eq!(centres, [0, 10, 20]);
+}
+
+#[test]
+fn damage_is_named() {
+    let clustering = |pointer, value| refusal::<Clustering<f64>>(CLUSTERING, pointer, value);
+    let estimate = |pointer, value| refusal::<Estimate<f32>>(ESTIMATE, pointer, value);
+    let summary = |pointer, value| refusal::<Summary<f32>>(SUMMARY, pointer, value);
+    for (message, cause) in [
+        (
+            clustering("/version", json!(2)),
+            "found 2, but this release reads 1",
+        ),
+        (clustering("/float", json!("f32")), "found f32, but f64"),
+        (
+            clustering("/labels/0", json!(2)),
+            "a label names no cluster",
+        ),
+        (clustering("/labels", json!([0, 0])), "cluster 1 is empty"),
+        (clustering("/columns", json!(3)), "a transform does not fit"),
+        (clustering("/centres", json!([1.0])), "its centres"),
+        (estimate("/version", json!(0)), "format version"),
+        (estimate("/candidates", json!([])), "the candidates"),
+        (estimate("/curve/0/k", json!(9)), "rising order"),
+        (estimate("/dominant_column", json!(1)), "no column 1"),
+        (summary("/version", json!(2)), "format version"),
+        (summary("/float", json!("f64")), "found f64, but f32"),
+        (summary("/capacity", json!(0)), "capacity"),
+        (summary("/columns", json!(2)), "its rows"),
+        (summary("/weights/0", json!(0)), "a weight"),
+        (summary("/rows_seen", json!(1)), "its totals"),
+        (summary("/sieve/centres", json!([])), "its sieve"),
+    ] {
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
+/// The JSON pointer of every part of `tree`, with at most two items of each list.
+fn pointers(tree: &Value, at: &str) -> Vec<String> {
+    let parts: Vec<(String, &Value)> = match tree {
+        Value::Array(items) => (0..2).map(|index| index.to_string()).zip(items).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| (name.clone(), value))
+            .collect(),
+        _ => Vec::new(),
+    };
+    let below = parts
+        .iter()
+        .flat_map(|(name, part)| pointers(part, &format!("{at}/{name}")));
+    below.chain([at.to_owned()]).collect()
+}
+
+#[test]
+fn any_altered_file_is_refused_or_safe_to_use() {
+    let values = json!([
+        0,
+        1,
+        -1,
+        64,
+        u64::MAX,
+        5e-324,
+        1e-200,
+        1e38,
+        1e289,
+        1e308,
+        "inf",
+        null,
+        true,
+        []
+    ]);
+    let (mut tried, mut loaded) = (0, 0);
+    for text in [CLUSTERING, ESTIMATE, SUMMARY] {
+        for pointer in pointers(&serde_json::from_str(text).unwrap(), "") {
+            for value in values.as_array().unwrap() {
+                tried += 1;
+                loaded += usize::from(exercise::file(
+                    altered(text, &pointer, value.clone()).as_bytes(),
+                ));
+            }
+        }
+    }
+    assert!(loaded > 100 && loaded < tried / 2, "{loaded} of {tried}");
+}
