@@ -23,6 +23,8 @@ pub fn read(text: &str, input: &Input) -> Result<Table> {
             .ok_or("there is a header, but there are no rows")?,
     )?;
 
+    refuse_units(body, input)?;
+
     let named = |index| Column {
         index,
         name: header
@@ -117,6 +119,30 @@ fn is_run(numbers: &[f64]) -> bool {
         .all(|pair| pair[0].fract() == 0.0 && pair[1] - pair[0] == 1.0)
 }
 
+/// Refuses a first row that has words where the next has numbers, and no numbers itself.
+fn refuse_units(body: &[Record], input: &Input) -> Result<()> {
+    let count = |record: &Record, holds: fn(&Cell) -> bool| {
+        let cells = record
+            .cells
+            .iter()
+            .map(|text| Cell::new(text, input.decimal_comma));
+        cells.filter(holds).count()
+    };
+    let is_number = |cell: &Cell| cell.number().is_some();
+    let is_text = |cell: &Cell| *cell == Cell::Text;
+    match body {
+        [first, second, ..]
+            if count(first, is_number) == 0
+                && count(second, is_number) > 0
+                && count(first, is_text) > count(second, is_text) =>
+        {
+            let line = first.line;
+            Err(format!("line {line} holds no numbers; if it gives units or more names, start below it with --skip-first {line}").into())
+        }
+        _ => Ok(()),
+    }
+}
+
 fn refuse_totals(last: &Record) -> Result<()> {
     let is_total = |cell: &str| {
         let word = cell.trim_end_matches([':', 's']).to_lowercase();
@@ -143,7 +169,7 @@ fn reason_to_leave_out(column: &Column, cells: &[Cell], width: usize) -> Option<
     } else if is_id(&column.name) {
         Some("it is named like an id")
     } else if numbers.is_empty() && cells.contains(&Cell::Text) {
-        Some("it holds text")
+        Some("it holds text or dates")
     } else {
         is_counter.then_some("it numbers the rows")
     }
@@ -167,6 +193,13 @@ fn not_a_number(record: &Record, column: &Column, input: &Input) -> String {
         }
         Cell::Number(_) => "if its comma is a decimal one, pass --decimal-comma",
         _ if text.contains([';', '\t', '|']) => "give the separator with --delimiter",
+        _ if text
+            .replace([',', '.', ' ', '\''], "")
+            .parse::<i128>()
+            .is_ok() =>
+        {
+            "write it without thousands separators"
+        }
         Cell::Text => "mend it, skip lines above the header with --skip-first",
         _ => "write it as a plain number",
     };

@@ -51,6 +51,11 @@ fn run(options: &Options, out: &mut impl Write) -> Result<()> {
     for note in &table.notes {
         eprintln!("note: {note}");
     }
+    // A date or a code that is written as a plain number cannot be told from a measurement.
+    if table.columns.len() <= 30 {
+        let used: Vec<String> = table.columns.iter().map(ToString::to_string).collect();
+        eprintln!("note: using {}", used.join(", "));
+    }
     let found = estimator(options)
         .estimate(&table.values)
         .map_err(|error| match error {

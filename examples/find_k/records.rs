@@ -3,12 +3,13 @@
 use csv::{ReaderBuilder, StringRecord, Trim};
 
 use crate::Result;
+use crate::cell::Cell;
 use crate::options::Input;
 
 /// A comma comes late because it also stands inside numbers, and a space last.
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
 
-/// How many rows decide on the delimiter.
+/// How many rows decide on the delimiter, and are searched for a header.
 const PROBE: usize = 20;
 
 /// One row, and the line that it starts on.
@@ -28,6 +29,13 @@ pub fn split(text: &str, input: &Input, notes: &mut Vec<String>) -> Result<Vec<R
     let delimiter = input.delimiter.unwrap_or_else(|| delimiter_of(text, input));
     let mut records = parse(text, delimiter, first_line).collect::<Result<Vec<_>>>()?;
     records.truncate(records.len().saturating_sub(input.skip_last));
+    if let title_rows @ 1.. = title_rows(&records, input) {
+        records.drain(..title_rows);
+        notes.push(format!(
+            "what is above the header at line {} is left out",
+            records[0].line
+        ));
+    }
     let first = records.first().ok_or("there are no rows")?;
     if let Some(odd) = records
         .iter()
@@ -65,6 +73,28 @@ impl Record {
     fn height(&self) -> usize {
         1 + self.cells.as_slice().matches('\n').count()
     }
+}
+
+/// How many rows stand above the header, if that is plain: it is the fullest row of words alone,
+/// and each row above it has fewer cells filled and starts with a word.
+fn title_rows(records: &[Record], input: &Input) -> usize {
+    let filled = |record: &Record| -> Vec<Cell> {
+        let texts = record.cells.iter().filter(|text| !text.is_empty());
+        texts
+            .map(|text| Cell::new(text, input.decimal_comma))
+            .collect()
+    };
+    let rows: Vec<Vec<Cell>> = records.iter().take(PROBE).map(filled).collect();
+    let is_words = |&at: &usize| rows[at].iter().all(|&cell| cell == Cell::Text);
+    let header = (0..rows.len())
+        .rev()
+        .filter(is_words)
+        .max_by_key(|&at| rows[at].len());
+    let is_below_title = |&at: &usize| {
+        let is_title = |row: &Vec<Cell>| row.len() < rows[at].len() && row[0] == Cell::Text;
+        input.header != Some(false) && rows[..at].iter().all(is_title)
+    };
+    header.filter(is_below_title).unwrap_or(0)
 }
 
 /// The first that splits most of the leading rows into the same number of cells.

@@ -42,6 +42,21 @@ fn variants_give_the_clean_table() {
             "Sales\n\nx,y\n1.5,-2\n3,40\n5,6.25\nTotal,44.25\n",
             "--skip-first 1 --skip-last 1",
         ),
+        (
+            "Sales\nMade:,2024-03-01\nx,y,z\n1.5,-2,a\n3,40,b\n5,6.25,c\n",
+            "",
+        ),
+        ("Sales,\n,\nx,y\n1.5,−2\n3,40\n5,6.25\n", ""),
+        ("sep=;\nx;y\n1.5;-2\n3;40\n5;6.25\n", ""),
+        (
+            "on,x,y\n2024-03-01T09:30,1.5,-2\n3/1/24,3,40\n01.03.2024,5,6.25\n",
+            "",
+        ),
+        ("on,at,x,y\n1 Mar 2024,9:30,1.5,-2\n,,3,40\n,,5,6.25\n", ""),
+        (
+            "x,y\n1.5,-2\n7,#DIV/0!\n3,40\n5,6.25\n",
+            "--drop-incomplete",
+        ),
         ("0,1\n1.5,-2\n3,40\n5,6.25\n", "--header yes"),
         ("x,y\n1.5,-2\n7,NA\n3,40\n5,6.25\n", "--drop-incomplete"),
         ("x,z,y\n1.5,,-2\n3,1,40\n5,2,6.25\n", "--columns x,3"),
@@ -64,7 +79,13 @@ fn messages_name_the_place_and_the_flag() {
         ("x;y\n1,5;2\n3,5;4\n", "line 2, column 1", "--decimal-comma"),
         ("x,y\n1,$5\n3,$4\n", "line 2, column 2", "--ignore 2"),
         ("x,y\n1,5\n3,four\n", "line 3, column 2", "--ignore 2"),
-        ("Sales\nx,y\n1,5\n3,4\n", "line 2", "--skip-first"),
+        ("Sales\n1,5\n3,4\n", "line 2", "--skip-first"),
+        ("x,y\n,kg\n1,5\n3,4\n", "line 2", "--skip-first 2"),
+        (
+            "x;y\n1,215.9;2\n3;4\n",
+            "line 2, column 1",
+            "thousands separators",
+        ),
         ("1.5,oops\n3,4\n", "line 1", "--header"),
         ("town,2019,2020\nA,1.5,2\nB,3,4\n", "line 1", "--header"),
         (
@@ -94,6 +115,12 @@ fn whatever_is_left_out_is_noted() {
         "incomplete rows left out: 1, the first at line 15",
     ];
     assert_eq!(table.notes, expected);
+
+    let table = read("Sales\n\nx,y\n1,5\n", "").unwrap();
+    assert_eq!(
+        table.notes,
+        ["what is above the header at line 3 is left out"]
+    );
 
     let table = read("x,note\n1,a\n2,\"b\n3,c\n", "--columns x").unwrap();
     assert_eq!(table.notes, ["a quoted cell at line 3 spans 2 lines"]);
