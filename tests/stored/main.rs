@@ -1,4 +1,4 @@
-//! Saving and loading. The `.json` files beside this are version 1, and must always load.
+//! Saving and loading. The files in `files/` are version 1, and must always load.
 #![cfg(feature = "serde")]
 
 mod exercise;
@@ -11,9 +11,9 @@ use kfind::synth::Blobs;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-const CLUSTERING: &str = include_str!("clustering-1.json");
-const ESTIMATE: &str = include_str!("estimate-1.json");
-const SUMMARY: &str = include_str!("summary-1.json");
+const CLUSTERING: &str = include_str!("files/clustering-1.json");
+const ESTIMATE: &str = include_str!("files/estimate-1.json");
+const SUMMARY: &str = include_str!("files/summary-1.json");
 
 fn assert_survives<T: Serialize + DeserializeOwned + PartialEq + Debug>(saved: &T) {
     let text = serde_json::to_string(saved).unwrap();
@@ -132,6 +132,17 @@ fn a_version_1_summary_loads_and_takes_more_rows() {
     );
     centres.sort_unstable();
     assert_eq!(centres, [0, 10, 20]);
+}
+
+#[test]
+fn version_1_bytes_load_like_the_text_and_not_when_cut_short() {
+    fn check<T: Serialize + DeserializeOwned + PartialEq + Debug>(text: &str, bytes: &[u8]) {
+        assert_eq!(postcard::from_bytes::<T>(bytes).unwrap(), load(text));
+        assert!((0..bytes.len()).all(|len| postcard::from_bytes::<T>(&bytes[..len]).is_err()));
+    }
+    check::<Clustering<f64>>(CLUSTERING, include_bytes!("files/clustering-1.postcard"));
+    check::<Estimate<f32>>(ESTIMATE, include_bytes!("files/estimate-1.postcard"));
+    check::<Summary<f32>>(SUMMARY, include_bytes!("files/summary-1.postcard"));
 }
 
 #[test]
