@@ -182,6 +182,13 @@ fn the_least_data_gives_an_answer() {
         assert_eq!(estimator.estimate(&array![[1.0, 2.0]]).unwrap().k(), 1);
         assert_eq!(estimator.estimate(&Array2::ones((50, 2))).unwrap().k(), 1);
         assert_eq!(estimator.estimate(&two_values).unwrap().k(), 2);
+        assert_eq!(
+            Cosine::new(estimator)
+                .estimate(&(&two_values - 3.0))
+                .unwrap()
+                .k(),
+            2
+        );
     }
 }
 

@@ -161,10 +161,9 @@ impl GapStatistic {
             (0..self.references).map(|_| rng.fork()),
             blocks::work(self.references * size, observed.dim(), last * last),
             |mut rng| {
-                log_errors(
-                    &observed.derive(null.draw(size, &mut rng), None),
-                    first..=last,
-                )
+                let mut reference = null.draw(size, &mut rng);
+                reference.observer = observed.observer;
+                log_errors(&reference, first..=last)
             },
         );
         let logs = logs.into_iter().collect::<Result<Vec<_>>>()?;

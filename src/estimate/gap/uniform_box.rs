@@ -28,18 +28,21 @@ impl UniformBox {
             principal,
             along_axes: Extents::of(&along),
             along_columns: Extents::of(&rest),
-            is_spherical: points.is_spherical,
+            // A line has only two directions, so on them nothing is without clusters.
+            is_spherical: points.is_spherical && points.dim() > 1,
         }
     }
 
     /// Uniform points in the box: about the origin, or else scaled onto the unit sphere.
-    pub(super) fn draw(&self, size: usize, rng: &mut Rng) -> Rows<'static> {
+    pub(super) fn draw(&self, size: usize, rng: &mut Rng) -> Points<'static> {
         let along = self.along_axes.draw(size, rng).dot(&self.principal.axes);
         let mut rows = self.along_columns.draw(size, rng) + along;
         if self.is_spherical {
             rows = Transform::Normalize.apply(&(rows + &self.principal.mean));
         }
-        Rows::copied(rows.view())
+        let mut points = Points::new(Rows::copied(rows.view()), None);
+        points.is_spherical = self.is_spherical;
+        points
     }
 }
 
