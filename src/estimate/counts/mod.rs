@@ -18,6 +18,9 @@ pub(crate) const HANDFUL: usize = 12;
 /// A weight within this of a whole number of units is one.
 const WHOLE: f64 = 1e-3;
 
+/// Off a grid, a row is many observations only if it outweighs the ordinary ones by this factor.
+const SPIKE: f64 = 4.0;
+
 /// The distinct rows of a table, and how many observations each stands for.
 #[derive(Debug)]
 pub(crate) struct Counts<'a> {
@@ -56,8 +59,7 @@ impl<'a> Counts<'a> {
         } else if rounding::fills_grid(points, &rows, &steps) {
             common_unit(&weights).unwrap_or_else(|| quantile(&weights, 0.1))
         } else {
-            // Only a row that outweighs nearly all others is a spike of many observations.
-            4.0 * quantile(&weights, 0.9)
+            SPIKE * heaviest_ordinary(&weights)
         };
         Self {
             points,
@@ -179,6 +181,19 @@ fn common_unit(weights: &[f64]) -> Option<f64> {
                 (count - count.round()).abs() <= WHOLE.max(1e-6 * count)
             })
         })
+}
+
+/// The last of the weights that rise from the lighter nine tenths with no jump to a spike.
+fn heaviest_ordinary(weights: &[f64]) -> f64 {
+    let mut ordinary = quantile(weights, 0.9);
+    let mut heavy: Vec<f64> = weights.iter().copied().filter(|&w| w > ordinary).collect();
+    heavy.sort_unstable_by(f64::total_cmp);
+    for weight in heavy {
+        if weight <= SPIKE * ordinary {
+            ordinary = weight;
+        }
+    }
+    ordinary
 }
 
 /// The value that `share` of `values` lie below. There is at least one value.

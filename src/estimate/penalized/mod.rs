@@ -143,7 +143,13 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
         }?;
         let clustering = Clustering::from_fit(found.solver, found.fit);
         let estimate = Estimate::new(clustering, found.candidates, found.curve, found.hit_limit)?;
-        Ok(estimate.with_remarks(found.remarks))
+        let score_name = match self.penalty {
+            Penalty::Adaptive => "description length",
+            _ => "k · Eₖ / E₁",
+        };
+        Ok(estimate
+            .with_remarks(found.remarks)
+            .with_score_name(score_name))
     }
 }
 

@@ -1,30 +1,50 @@
 //! Tables with too few distinct rows for any statistical test.
 
+use super::Verdict;
 use crate::data::Points;
 use crate::estimate::counts::Counts;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::squared_distance;
 use crate::lloyd::{Fit, centre};
 
-/// Values that each occur at least this often are clusters by themselves.
+/// Once a value occurs this often, the values themselves are the clusters.
 const MUCH_REPEATED: f64 = 8.0;
+
+/// Beside those, a value that occurs only this often is an outlier.
+const STRAY: f64 = 2.0;
 
 /// Rows form groups if the centres are this many times further apart than any row from its own.
 const CLEAR: f64 = 4.0;
 
-/// The number of clusters, and a sentence on why. `sweep` has fits to `points`.
-pub(super) fn clusters(counts: &Counts<'_>, points: &Points<'_>, sweep: &Sweep) -> (usize, String) {
+/// The clusters of `points`, which `sweep` has fits to.
+pub(super) fn verdict(points: &Points<'_>, counts: &Counts<'_>, sweep: &Sweep) -> Verdict {
     let (weights, distinct) = (counts.weights(), counts.weights().len());
-    let is_repeated = weights.iter().all(|&weight| weight >= MUCH_REPEATED);
+    let rows: Vec<usize> = counts.rows().iter().map(|&row| row as usize).collect();
+    let values = points.select(&rows);
+    // Fractions do not say how often a value occurs.
+    let are_counts = weights.iter().all(|weight| weight.fract() == 0.0);
+    let is_repeated = are_counts && weights.iter().any(|&weight| weight >= MUCH_REPEATED);
     let mut grouped = sweep.fits().filter(|fit| (2..distinct).contains(&fit.k()));
-    let (k, reason) = match grouped.find(|fit| is_clear(points, fit)) {
-        Some(fit) if !is_repeated => (fit.k(), "they fall into well-separated groups"),
-        _ if distinct == 1 => return (1, "All rows are equal.".into()),
-        _ if weights.iter().all(|&weight| weight == 1.0) => (1, "they show no clusters"),
-        _ => (distinct, "each is counted as a cluster"),
+
+    let (k, centres, reason) = match grouped.find(|fit| is_clear(&values, fit)) {
+        _ if is_repeated => {
+            let kept: Vec<usize> = (0..distinct).filter(|&row| weights[row] > STRAY).collect();
+            let centres = (kept.len() > 1).then(|| values.centres_at(&kept));
+            (kept.len(), centres, "each repeated one is a cluster")
+        }
+        Some(fit) => (fit.k(), None, "they fall into well-separated groups"),
+        None if are_counts => (1, None, "they show no clusters"),
+        None => (distinct, None, "each is counted as a cluster"),
     };
-    let remark = format!("There are only {distinct} distinct rows, too few to test: {reason}.");
-    (k, remark)
+    let remark = match distinct {
+        1 => "All rows are equal.".into(),
+        _ => format!("There are only {distinct} distinct rows, too few to test: {reason}."),
+    };
+    Verdict {
+        k,
+        centres,
+        remarks: vec![remark],
+    }
 }
 
 fn is_clear(points: &Points<'_>, fit: &Fit) -> bool {

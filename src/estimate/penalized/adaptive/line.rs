@@ -3,6 +3,10 @@
 use super::pieces::{Cloud, Piece};
 use crate::kernel::squared_distance;
 
+/// No cut through one blob leaves its parts this many standard deviations apart. Halving a
+/// Gaussian gives 2.65, and halving a uniform density 3.46.
+pub(super) const PARTED: f64 = 5.0;
+
 /// One row on the line. Places are measured from the midpoint of the centres.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Mark {

@@ -2,18 +2,24 @@
 
 use std::f64::consts::TAU;
 
-use super::line::{Bump, Line, Mark};
+use super::line::{Bump, Line, Mark, PARTED};
 
 /// How far apart the halves of one Gaussian are, in their own standard deviations: 2√(2/(π − 2)).
 const HALVED_GAUSSIAN: f64 = 2.647;
 
-/// Pieces whose variances differ by more than this are a cluster and its halo, not two alike.
-const UNLIKE_VARIANCES: f64 = 6.0;
+/// Pieces whose variances or heights differ by more than this are a cluster and its halo.
+const UNLIKE: f64 = 6.0;
 
-/// Fewer rows than this have no shape to speak of.
+/// Fewer rows than this have no shape to speak of, unless they are far apart.
 const LEAST_ROWS: usize = 16;
 
+/// The line is fitted as a histogram, so that a fit takes the same time for any number of rows.
+const BINS: usize = 64;
+
 const EM_STEPS: usize = 8;
+
+/// A log-likelihood ratio that is strong evidence: odds of about 150 to 1.
+pub(super) const STRONG: f64 = 5.0;
 
 /// Exponents of exp(−|x|^β), from the Gaussian to nearly uniform.
 const SHAPES: [i32; 5] = [2, 3, 4, 6, 10];
@@ -21,7 +27,7 @@ const SHAPES: [i32; 5] = [2, 3, 4, 6, 10];
 /// Two Gaussians fitted to a line.
 #[derive(Debug)]
 pub(super) struct Mixture {
-    /// The log-likelihood by which they beat the best single blob, round-topped or flat.
+    /// The log-likelihood by which they beat the best single blob: round-topped, flat or skewed.
     pub advantage: f64,
     /// Their least density between the means, as a share of the lower peak: 1 with one peak.
     pub saddle: f64,
@@ -30,32 +36,48 @@ pub(super) struct Mixture {
 /// Whether the pieces are alike, and further apart than the halves of one Gaussian would be.
 pub(super) fn is_plausible(line: &Line) -> bool {
     let [lower, upper] = line.bumps;
+    let is_alike = |measure: fn(Bump) -> f64| {
+        let (a, b) = (measure(lower), measure(upper));
+        a.max(b) < UNLIKE * a.min(b)
+    };
     // That separation has a standard error of about 2/√n.
     let error = 2.0 / ((lower.weight + upper.weight) / line.unit()).sqrt();
-    line.sides.iter().all(|side| side.len() >= LEAST_ROWS)
+    (line.sides.iter().all(|side| side.len() >= LEAST_ROWS) || line.separation() > PARTED)
         && line.separation() > HALVED_GAUSSIAN + 3.0 * error
-        && lower.variance.max(upper.variance)
-            < UNLIKE_VARIANCES * lower.variance.min(upper.variance)
+        && is_alike(|bump| bump.variance)
+        && is_alike(|bump| bump.weight / bump.variance.sqrt())
 }
 
 impl Mixture {
     pub(super) fn fit(line: &Line) -> Self {
-        // In standard units, with weights that count observations.
-        let (whole, unit) = (Bump::of(&line.marks().collect::<Vec<_>>()), line.unit());
-        let standard = |mark: Mark| Mark {
-            place: (mark.place - whole.mean) / whole.variance.sqrt(),
-            weight: mark.weight / unit,
-        };
-        let marks: Vec<Mark> = line.marks().map(standard).collect();
-        let (lower, upper) = marks.split_at(line.sides[0].len());
-        let mut bumps = [lower, &upper[..line.sides[1].len()]].map(Bump::of);
+        let places = || line.marks().map(|mark| mark.place);
+        let start = places().fold(f64::INFINITY, f64::min);
+        let length = places().fold(start, f64::max) - start;
+        let unit = line.unit();
+
+        // Places run from 0 to 1, and weights count observations.
+        let mut bins: Vec<Mark> = (0..BINS)
+            .map(|bin| Mark {
+                place: (bin as f64 + 0.5) / BINS as f64,
+                weight: 0.0,
+            })
+            .collect();
+        for mark in line.marks() {
+            let bin = ((mark.place - start) / length * BINS as f64) as usize;
+            bins[bin.min(BINS - 1)].weight += mark.weight / unit;
+        }
+        let mut bumps = line.bumps.map(|bump| Bump {
+            weight: bump.weight,
+            mean: (bump.mean - start) / length,
+            variance: bump.variance / (length * length),
+        });
 
         let mut likelihood = 0.0;
         for _ in 0..EM_STEPS {
-            (likelihood, bumps) = improve(&marks, bumps);
+            (likelihood, bumps) = improve(&bins, bumps);
         }
         Self {
-            advantage: likelihood - one_blob(&marks),
+            advantage: likelihood - one_blob(&bins),
             saddle: saddle(bumps),
         }
     }
@@ -65,49 +87,47 @@ impl Mixture {
 fn densities(bumps: [Bump; 2], place: f64) -> [f64; 2] {
     let total = bumps[0].weight + bumps[1].weight;
     bumps.map(|bump| {
-        let height = bump.weight / (total * (TAU * bump.variance).sqrt());
-        height * (-(place - bump.mean).powi(2) / (2.0 * bump.variance)).exp() + f64::MIN_POSITIVE
+        let variance = bump.variance.max((BINS as f64).powi(-2));
+        let height = bump.weight / (total * (TAU * variance).sqrt());
+        height * (-(place - bump.mean).powi(2) / (2.0 * variance)).exp() + f64::MIN_POSITIVE
     })
 }
 
 /// One step of expectation-maximisation: the log-likelihood of `bumps`, and better ones.
-fn improve(marks: &[Mark], bumps: [Bump; 2]) -> (f64, [Bump; 2]) {
-    let (mut likelihood, mut shares) = (0.0, [marks.to_vec(), marks.to_vec()]);
-    for (row, mark) in marks.iter().enumerate() {
-        let [lower, upper] = densities(bumps, mark.place);
-        likelihood += mark.weight * (lower + upper).ln();
-        shares[0][row].weight *= lower / (lower + upper);
-        shares[1][row].weight *= upper / (lower + upper);
+fn improve(bins: &[Mark], bumps: [Bump; 2]) -> (f64, [Bump; 2]) {
+    let (mut likelihood, mut shares) = (0.0, [bins.to_vec(), bins.to_vec()]);
+    for (index, bin) in bins.iter().enumerate() {
+        let [lower, upper] = densities(bumps, bin.place);
+        likelihood += bin.weight * (lower + upper).ln();
+        shares[0][index].weight *= lower / (lower + upper);
+        shares[1][index].weight *= upper / (lower + upper);
     }
     (likelihood, shares.map(|share| Bump::of(&share)))
 }
 
-/// The best log-likelihood of a uniform or a generalised normal density.
-fn one_blob(marks: &[Mark]) -> f64 {
-    let count: f64 = marks.iter().map(|mark| mark.weight).sum();
-    let places = || marks.iter().map(|mark| mark.place);
-    let range = places().fold(0.0, f64::max) - places().fold(0.0, f64::min);
+/// The best log-likelihood of a uniform or a generalised normal density. The latter may have its
+/// own scale on each side of the peak, if the evidence for that is strong.
+fn one_blob(bins: &[Mark]) -> f64 {
     // The true ends lie a little beyond the last rows.
-    let uniform = -count * range.ln() - 2.0;
-
+    const UNIFORM: f64 = -2.0;
+    let count: f64 = bins.iter().map(|bin| bin.weight).sum();
     let likelihood = |shape: i32| {
-        let moment = |centre: f64, power: i32| -> f64 {
-            let term = |mark: &Mark| mark.weight * (mark.place - centre).abs().powi(power);
-            marks.iter().map(term).sum()
-        };
-        let pull = |centre: f64| -> f64 {
-            let offsets = marks.iter().map(|mark| (mark.weight, mark.place - centre));
-            offsets
-                .map(|(weight, x)| weight * x * x.abs().powi(shape - 2))
-                .sum()
-        };
         let beta = f64::from(shape);
-        let newton = |centre, _| centre + pull(centre) / ((beta - 1.0) * moment(centre, shape - 2));
-        let centre = (0..4).fold(0.0, newton);
-        let scale = (beta * moment(centre, shape) / count).powf(beta.recip());
-        -count * ((2.0 * scale * libm::tgamma(1.0 + beta.recip())).ln() + beta.recip())
+        let exponent = 1.0 + beta.recip();
+        let at_width =
+            |width: f64| -count * (exponent * width.ln() + libm::lgamma(exponent) + beta.recip());
+        let (mut even, mut skewed) = (f64::INFINITY, f64::INFINITY);
+        for (peak, at) in bins.iter().enumerate() {
+            let term = |bin: &Mark| bin.weight * (bin.place - at.place).abs().powi(shape);
+            let moment = |side: &[Mark]| side.iter().map(term).sum::<f64>() * beta / count;
+            let (left, right) = (moment(&bins[..peak]), moment(&bins[peak..]));
+            let half_width = |moment: f64| moment.powf((beta + 1.0).recip());
+            even = even.min(2.0 * half_width(f64::midpoint(left, right)));
+            skewed = skewed.min(half_width(left) + half_width(right));
+        }
+        f64::max(at_width(even), at_width(skewed) - STRONG)
     };
-    SHAPES.map(likelihood).into_iter().fold(uniform, f64::max)
+    SHAPES.map(likelihood).into_iter().fold(UNIFORM, f64::max)
 }
 
 fn saddle(bumps: [Bump; 2]) -> f64 {

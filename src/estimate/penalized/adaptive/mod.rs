@@ -7,6 +7,7 @@
 
 mod divide;
 mod few;
+mod grain;
 mod groups;
 mod length;
 mod line;
@@ -17,6 +18,7 @@ mod report;
 mod survey;
 mod touching;
 mod valley;
+mod windows;
 
 use ndarray::Array2;
 
@@ -92,16 +94,8 @@ pub(super) fn search<'a>(job: &Job<'a>, rng: &mut Rng) -> Result<Found<'a>> {
 fn judge<'s>(surveyor: &mut Surveyor<'s, '_>, rng: &mut Rng) -> Result<(Survey<'s>, Verdict)> {
     let mut survey = surveyor.survey(SAMPLE, rng)?;
     if surveyor.counts.is_handful() {
-        let (k, remark) = few::clusters(surveyor.counts, &survey.sample.exact, &survey.sweep);
-        let (centres, remarks) = (None, vec![remark]);
-        return Ok((
-            survey,
-            Verdict {
-                k,
-                centres,
-                remarks,
-            },
-        ));
+        let verdict = few::verdict(surveyor.job.points, surveyor.counts, &survey.sweep);
+        return Ok((survey, verdict));
     }
     let (mut verdict, is_clear) = weigh(surveyor, &survey, rng);
     if !is_clear && !survey.sample.is_complete {
@@ -138,7 +132,7 @@ fn weigh(surveyor: &Surveyor<'_, '_>, survey: &Survey<'_>, rng: &mut Rng) -> (Ve
         remarks: report::remarks(&cloud, &groups, &centres),
         centres: (groups.len() > 1 && !keeps_own).then_some(centres),
     };
-    (verdict, is_level && groups.shallowest > report::CLEAR)
+    (verdict, is_level && groups.shallowest > valley::CLEAR)
 }
 
 /// Steps 2 to 4.
@@ -152,7 +146,11 @@ fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
     if (groups.len() as f64) < MOSTLY_KEPT * shortest as f64 {
         let coarser = coarser_level(&survey.lengths, cloud.points.len(), groups.len());
         if coarser < shortest {
-            groups = group_level(coarser);
+            let coarse = group_level(coarser);
+            // Coarse pieces can reach across a narrow valley that the fine ones showed clearly.
+            if coarse.len() >= groups.len() || groups.shallowest < valley::DEEP {
+                groups = coarse;
+            }
         }
     }
     touching::best_level(cloud, &survey.sweep, &survey.lengths, groups.len().max(1))

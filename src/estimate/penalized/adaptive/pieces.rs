@@ -11,6 +11,9 @@ use crate::lloyd::flat;
 /// Each piece is compared with this many of the nearest others: all of them, in a packed plane.
 const NEIGHBOURS: usize = 6;
 
+/// Background noise is at least this many times thinner than the densest cluster.
+const STANDS_OUT: f64 = 4.0;
+
 /// The sample, with ties spread out, as the tests read it.
 #[derive(Debug)]
 pub(super) struct Cloud<'a> {
@@ -100,13 +103,23 @@ impl<'a> Cloud<'a> {
 
     /// Those of `pieces` that could be clusters: neither a few outliers nor background noise.
     pub(super) fn substantial(&self, mut pieces: Vec<Piece>) -> Vec<Piece> {
-        pieces.retain(|piece| piece.rows.len() >= self.least_rows() && !self.is_background(piece));
-        pieces
+        pieces.retain(|piece| piece.rows.len() >= self.least_rows());
+        let volumes: Vec<f64> = pieces.iter().map(|piece| self.log_volume(piece)).collect();
+        let log_density = |piece: &Piece, volume: f64| piece.weight.ln() - volume;
+        let densest = (pieces.iter().zip(&volumes))
+            .filter(|&(_, &volume)| volume <= 0.0)
+            .map(|(piece, &volume)| log_density(piece, volume))
+            .reduce(f64::max);
+        // Evenly filled data has wide pieces too, but none that stands out from them.
+        let floor = densest.map_or(f64::INFINITY, |densest| densest - STANDS_OUT.ln());
+        let kept = (pieces.into_iter().zip(volumes))
+            .filter(|(piece, volume)| *volume <= 0.0 || log_density(piece, *volume) > floor);
+        kept.map(|(piece, _)| piece).collect()
     }
 
-    /// Whether a uniform density over the whole sample's box describes `piece` better than its
-    /// own Gaussian does.
-    fn is_background(&self, piece: &Piece) -> bool {
+    /// The logarithm of the share of the sample's box that `piece` fills, taken as a Gaussian.
+    /// Above 0, a uniform density over the whole box describes it better.
+    fn log_volume(&self, piece: &Piece) -> f64 {
         let mut squares = vec![0.0; self.extents.len()];
         for &row in &piece.rows {
             let weight = self.points.weight(row);
@@ -116,11 +129,10 @@ impl<'a> Cloud<'a> {
         }
         let freedom = piece.weight * (1.0 - 1.0 / piece.rows.len() as f64);
         let two_pi_e = std::f64::consts::TAU * std::f64::consts::E;
-        let excess_entropy: f64 = (squares.iter().zip(&self.extents))
+        (squares.iter().zip(&self.extents))
             .filter(|&(_, &extent)| extent > 0.0)
             .map(|(squares, extent)| (two_pi_e * squares / freedom).ln() / 2.0 - extent.ln())
-            .sum();
-        excess_entropy > 0.0
+            .sum()
     }
 }
 

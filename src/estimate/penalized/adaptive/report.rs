@@ -9,14 +9,11 @@ use super::length::Lengths;
 use super::pieces::Cloud;
 use super::survey::Survey;
 use super::touching::SHARP_BEND;
-use super::valley::SIGNIFICANT;
+use super::valley::{CLEAR, SIGNIFICANT};
 use crate::estimate::CurvePoint;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::Search;
 use crate::lloyd::flat;
-
-/// A valley this deep, in standard errors, leaves no doubt.
-pub(super) const CLEAR: f64 = 5.0;
 
 const MAX_CANDIDATES: usize = 5;
 

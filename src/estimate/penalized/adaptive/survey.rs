@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 
 use super::divide::Cut;
+use super::grain::fine_clusters;
 use super::length::Lengths;
 use super::pieces::Cloud;
 use super::valley::SIGNIFICANT;
@@ -76,9 +77,12 @@ impl<'s> Surveyor<'s, '_> {
             let from = start.take().filter(|fit: &Fit| fit.k() <= most);
             let reached = self.climb(&mut sweep, &mut solver, from, top.min(most))?;
             let finest = sweep.get(reached).expect("the climb ended there");
-            if reached == top && top < most && is_unresolved(&Cloud::new(&sample.spread), finest) {
-                (top, start) = (2 * top, Some(finest.clone()));
-                continue;
+            if reached == top && top < most {
+                let cloud = Cloud::new(&sample.spread);
+                if is_unresolved(&cloud, finest) || fine_clusters(&cloud).is_some_and(|k| k > top) {
+                    (top, start) = (2 * top, Some(finest.clone()));
+                    continue;
+                }
             }
 
             let lengths = self.fill_in(&mut sweep, &mut solver, reached, most)?;

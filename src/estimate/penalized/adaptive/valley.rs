@@ -1,166 +1,67 @@
-//! Tests for a valley in the density between two pieces, assuming nothing about their shapes.
+//! The evidence for a valley in the density between two pieces, as a depth in standard errors.
+//!
+//! Counting rows in windows assumes nothing, but needs many rows. Two stronger tests stand in
+//! where they apply: one for a few rows far apart, and one for two bumps that touch.
 
-use std::ops::Range;
-
-use super::line::{Line, Mark};
+use super::line::{Line, PARTED};
+use super::mixture::{self, Mixture};
 use super::pieces::{Cloud, Piece};
+use super::windows;
 
-/// A valley this deep, in standard errors, is significant between two pieces.
+/// A valley this deep is significant between two pieces.
 pub(super) const SIGNIFICANT: f64 = 3.0;
 
 /// The same where many splits or levels are tried, and any one could add a cluster.
 pub(super) const CONVINCING: f64 = 3.5;
 
-/// The way between the two peaks is cut into this many steps, and a valley spans some of them.
-const STEPS: u32 = 24;
-const WIDTHS: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 20];
+/// The same among all the pairs of pieces of a level.
+pub(super) const DEEP: f64 = 4.0;
 
-/// No cut through one blob leaves its parts this many standard deviations apart. Halving a
-/// Gaussian gives 2.65, and halving a uniform density 3.46.
-const PARTED: f64 = 5.0;
+/// A valley this deep leaves no doubt.
+pub(super) const CLEAR: f64 = 5.0;
 
-/// The depth of the valley between a `pair` of `pieces`, in standard errors.
+/// Below this the windows see nothing that a fitted shape could confirm.
+const HINT: f64 = 1.5;
+
+/// Two fitted Gaussians have a valley if their saddle is below this share of the lower peak.
+const LOW_SADDLE: f64 = 0.6;
+
+/// What their depth is charged for the parameters that they have beyond one blob's.
+const FITTING: f64 = 0.5;
+
+/// The depth between a `pair` of `pieces`.
 pub(super) fn between(cloud: &Cloud<'_>, pieces: &[Piece], pair: [usize; 2]) -> f64 {
     let mut line = Line::new(cloud, &pieces[pair[0]], &pieces[pair[1]]);
     let alone = depth(&line);
-    if alone < SIGNIFICANT || line.separation() >= PARTED {
-        return alone;
+    let may_be_waist = alone >= SIGNIFICANT && line.separation() < PARTED;
+    let may_touch = (HINT..CLEAR).contains(&alone) && mixture::is_plausible(&line);
+    if may_be_waist || may_touch {
+        line.add_passers(cloud, pieces, pair);
     }
-    line.add_passers(cloud, pieces, pair);
-    depth(&line)
+    let counted = if may_be_waist { depth(&line) } else { alone };
+    match may_touch.then(|| Mixture::fit(&line)) {
+        Some(fitted) if fitted.saddle < LOW_SADDLE && fitted.advantage > 0.0 => {
+            counted.max((2.0 * fitted.advantage).sqrt() - FITTING)
+        }
+        _ => counted,
+    }
 }
 
-/// Compares the density in a window at each peak with that in the emptiest window between them.
-/// Returns the likelihood-ratio z against the lower peak, less a charge for trying narrow windows.
+/// The depth on one `line`, whatever the shapes of its sides.
 pub(super) fn depth(line: &Line) -> f64 {
+    match gap_depth(line) {
+        Some(gap) if gap > 2.0 * CLEAR => gap,
+        Some(gap) => gap.max(windows::depth(line)),
+        None => windows::depth(line),
+    }
+}
+
+/// The depth that the separation alone proves, if it is more than one blob could give.
+///
+/// The chance that m rows on each side all fall s times closer to their means than they need to
+/// is about s^(2 − 2m), which a normal tail exp(−z²/2) turns into z.
+fn gap_depth(line: &Line) -> Option<f64> {
     let fewest = line.sides[0].len().min(line.sides[1].len());
-    if fewest >= 32 && line.separation() > 2.0 * PARTED {
-        return f64::INFINITY;
-    }
-    let [lower, upper] = [&line.sides[0], &line.sides[1]].map(|side| Tally::new(side.clone()));
-    let (from, to) = (lower.quantile(0.5), upper.quantile(0.5));
-    if from >= to {
-        return f64::NEG_INFINITY;
-    }
-    // About 0.75 standard deviations to each side.
-    let reach =
-        |side: &Tally| (0.45 * (side.quantile(0.8) - side.quantile(0.2))).max(1e-3 * (to - from));
-    let (lower_reach, upper_reach) = (reach(&lower), reach(&upper));
-    let all = Tally::new([&lower.marks[..], &upper.marks, &line.passers].concat());
-
-    let step = (to - from) / f64::from(STEPS);
-    let edges: Vec<Edge> = (0..STEPS)
-        .map(|edge| all.edge(from + step * f64::from(edge)))
-        .collect();
-    let lower_peak = all.edge(from - lower_reach)..all.edge(from + lower_reach);
-    let upper_peak = all.edge(to - upper_reach)..all.edge(to + upper_reach);
-
-    let mut deepest = f64::NEG_INFINITY;
-    for width in WIDTHS {
-        // The largest of m independent normal values is about √(2 ln m). Three come free.
-        let luck = |windows: f64| (2.0 * windows.ln()).sqrt();
-        let charge = 0.5 * (luck(f64::from(STEPS) / f64::from(width)) - luck(3.0)).max(0.0);
-        for (&start, &end) in edges[1..].iter().zip(&edges[1 + width as usize..]) {
-            let before = lower_peak.start..lower_peak.end.min(start);
-            let after = upper_peak.start.max(end)..upper_peak.end;
-            let depth = f64::min(
-                all.contrast(before, start..end),
-                all.contrast(after, start..end),
-            );
-            deepest = deepest.max(depth - charge);
-        }
-    }
-    deepest
-}
-
-/// A place on the line, and how many marks lie below it.
-#[derive(Clone, Copy)]
-struct Edge {
-    place: f64,
-    rank: usize,
-}
-
-impl Edge {
-    fn min(self, other: Self) -> Self {
-        if self.place < other.place {
-            self
-        } else {
-            other
-        }
-    }
-
-    fn max(self, other: Self) -> Self {
-        if self.place > other.place {
-            self
-        } else {
-            other
-        }
-    }
-}
-
-/// Marks in order, with running sums of their weights and squared weights.
-struct Tally {
-    marks: Vec<Mark>,
-    sums: Vec<[f64; 2]>,
-}
-
-impl Tally {
-    fn new(mut marks: Vec<Mark>) -> Self {
-        marks.sort_by(|a, b| a.place.total_cmp(&b.place));
-        let running = marks.iter().scan([0.0; 2], |sums, mark| {
-            *sums = [sums[0] + mark.weight, sums[1] + mark.weight * mark.weight];
-            Some(*sums)
-        });
-        Self {
-            sums: std::iter::once([0.0; 2]).chain(running).collect(),
-            marks,
-        }
-    }
-
-    fn quantile(&self, share: f64) -> f64 {
-        let last = self.marks.len() - 1;
-        let target = share * self.sums[last + 1][0];
-        let rank = self.sums[1..].partition_point(|sums| sums[0] <= target);
-        self.marks[rank.min(last)].place
-    }
-
-    fn edge(&self, place: f64) -> Edge {
-        let rank = self.marks.partition_point(|mark| mark.place < place);
-        Edge { place, rank }
-    }
-
-    fn sums(&self, window: &Range<Edge>) -> [f64; 2] {
-        let (start, end) = (self.sums[window.start.rank], self.sums[window.end.rank]);
-        [end[0] - start[0], end[1] - start[1]]
-    }
-
-    /// The signed root of the likelihood ratio for two Poisson rates: positive if `peak` is denser.
-    fn contrast(&self, peak: Range<Edge>, valley: Range<Edge>) -> f64 {
-        let [in_peak, peak_squares] = self.sums(&peak);
-        let [in_valley, _] = self.sums(&valley);
-        let total = in_peak + in_valley;
-        if total <= 0.0 {
-            return 0.0;
-        }
-        // An empty valley proves less where each row that it might have held stands for many.
-        let width = |window: &Range<Edge>| window.end.place - window.start.place;
-        let margin = width(&valley) / 4.0;
-        let around = self.edge(valley.start.place - margin)..self.edge(valley.end.place + margin);
-        let [in_around, around_squares] = self.sums(&around);
-        let unit = (peak_squares + around_squares) / (in_peak + in_around);
-
-        let expected = total * width(&peak) / (width(&peak) + width(&valley));
-        let term = |seen: f64, expected: f64| {
-            if seen > 0.0 {
-                seen * (seen / expected).ln()
-            } else {
-                0.0
-            }
-        };
-        let ratio = term(in_peak, expected) + term(in_valley, total - expected);
-        (2.0 * ratio / unit)
-            .max(0.0)
-            .sqrt()
-            .copysign(in_peak - expected)
-    }
+    let excess = line.separation() / PARTED;
+    (excess > 1.0).then(|| (4.0 * (fewest - 1) as f64 * excess.ln()).sqrt())
 }
