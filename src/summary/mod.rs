@@ -33,7 +33,7 @@ const MIN_CAPACITY: usize = 64;
 /// a lower chance than a plain random sample of a quarter of the capacity would.
 ///
 /// The same rows in the same order give the same bits, however they are chunked and on any number
-/// of threads. Taking a row costs about as much as labelling it with 64 centres.
+/// of threads. Taking a row costs about as much as labelling it with 32 centres.
 ///
 /// ```
 /// use kfind::{ndarray::Axis, prelude::*, synth::Blobs};
@@ -259,7 +259,7 @@ impl<F: Float> Summary<F> {
         if self.sample.len() == 0 && len > 0 {
             self.sample = Sample::new(dim);
         }
-        blocks::in_pool(blocks::work(len, dim, sieve::CELLS), || {
+        blocks::in_pool(sieve::work(len, dim), || {
             let mut start = 0;
             while start < len {
                 // What follows a change of sieve is sifted again, so no slab is longer than the
@@ -299,10 +299,8 @@ impl<F: Float> Summary<F> {
     fn make_room(&mut self) -> Result<()> {
         self.sample.merge_equal_rows();
         while self.sample.len() > self.capacity - self.capacity / 4 {
-            let sample = &self.sample;
-            let sieve = Sieve::new(sample, self.capacity / 2, self.draw)?;
-            let passed = sieve.sift(&sample.values, sample.dim, Some(&sample.weights), self.draw);
-            self.draw = self.draw.wrapping_add(sample.len() as u64);
+            let (sieve, passed) = Sieve::fit(&self.sample, self.capacity / 2, self.draw)?;
+            self.draw = self.draw.wrapping_add(self.sample.len() as u64);
             if !passed.is_empty() {
                 self.sample.keep(passed);
                 (self.sieve, self.is_exact) = (Some(sieve), false);

@@ -11,7 +11,7 @@ use crate::kernel::{Rows, Search, blocks, distances_to_centres};
 use crate::lloyd::{Solver, Stop, flat};
 
 /// The most cells that a sieve has. They need not match the clusters, only show what is unusual.
-pub(super) const CELLS: usize = 64;
+const CELLS: usize = 32;
 
 /// There are fewer cells where each would have fewer rows than this.
 const ROWS_PER_CELL: usize = 64;
@@ -48,13 +48,22 @@ pub(super) fn first_draw(seed: u64) -> u64 {
     hash_row(&[], seed)
 }
 
+/// The work of sifting rows. In narrow ones, the draw costs as much as the search.
+pub(super) fn work(rows: usize, dim: usize) -> usize {
+    blocks::work(rows, dim + 8, CELLS)
+}
+
 impl Sieve {
-    /// The sieve that about `target` rows of `sample` pass. It has more than that.
-    pub(super) fn new<F: Float>(sample: &Sample<F>, target: usize, seed: u64) -> Result<Self> {
+    /// The sieve that about `target` rows of `sample` pass, and those rows. It has more than that.
+    pub(super) fn fit<F: Float>(
+        sample: &Sample<F>,
+        target: usize,
+        first_draw: u64,
+    ) -> Result<(Self, Vec<(usize, f64)>)> {
         let rows = sample.view();
         let data = Dataset::with_weights(&rows, sample.weights.clone())?;
         let cells = data.count_distinct((target / ROWS_PER_CELL).clamp(2, CELLS));
-        let seeds = KMeansPlusPlus::centres(data.points(), cells, &mut Rng::new(seed))?;
+        let seeds = KMeansPlusPlus::centres(data.points(), cells, &mut Rng::new(first_draw))?;
         let fit = Solver::for_passes(data.points(), 2).run(seeds, Stop::new(1, 0.0))?;
 
         let total: f64 = fit.weights.iter().sum();
@@ -69,15 +78,13 @@ impl Sieve {
         let weights = Some(&sample.weights[..]);
         let chances = sieve.map_chances(&sample.values, sample.dim, weights, |_, chances| chances);
         // Weights may span more than `f64` can divide, and be too small for it to multiply.
-        let threshold = threshold(chances, target).max(1e-100);
+        let threshold = threshold(chances.clone(), target).max(1e-100);
         sieve.mesh = (sieve.mesh * threshold).max(f64::from_bits(1));
-        Ok(sieve)
+        let chances = chances.into_iter().map(|chance| chance / threshold);
+        Ok((sieve, draw((0..).zip(chances), weights, first_draw)))
     }
 
     /// The rows that pass, each with the weight that it then stands for.
-    ///
-    /// A row's luck is a hash of its chance and of its number, counted from `first_draw`. So it
-    /// does not depend on the chunks, and differs between summaries of different rows.
     pub(super) fn sift<F: Float>(
         &self,
         values: &[F],
@@ -86,13 +93,7 @@ impl Sieve {
         first_draw: u64,
     ) -> Vec<(usize, f64)> {
         self.map_chances(values, dim, weights, |rows, chances| {
-            let pass = |(row, chance): (usize, f64)| {
-                let bits = hash_row(&[chance], first_draw.wrapping_add(row as u64));
-                let luck = (bits >> 11) as f64 / (1_u64 << 53) as f64;
-                let weight = weights.map_or(1.0, |weights| weights[row]);
-                (luck < chance).then(|| (row, weight / chance.min(1.0)))
-            };
-            rows.zip(chances).filter_map(pass).collect()
+            draw(rows.zip(chances), weights, first_draw)
         })
     }
 
@@ -110,8 +111,9 @@ impl Sieve {
         }
         let (len, cells) = (rows.len(), self.importances.len());
         let search = Search::new(&rows, None, &self.centres);
-        let ranges = blocks::ranges(len, blocks::rows_per_block(dim, cells));
-        let parts = blocks::map(ranges, blocks::work(len, dim, cells), |range| {
+        // Short blocks let threads share a chunk of modest size.
+        let ranges = blocks::ranges(len, blocks::rows_per_block(dim, cells).min(2048));
+        let parts = blocks::map(ranges, work(len, dim), |range| {
             let indices: Vec<u32> = (range.start as u32..range.end as u32).collect();
             let labels = search.labels_of(&indices);
             let mut chances = distances_to_centres(&rows, range.start, &labels, &self.centres);
@@ -131,12 +133,32 @@ impl Sieve {
         let is_positive = |value: &f64| value.is_finite() && *value > 0.0;
         let is_rescale = |map: &Transform| map.keeps_units() && map.is_valid(dim);
         self.rescale.as_ref().is_none_or(is_rescale)
-            && (1..=CELLS).contains(&self.importances.len())
+            && !self.importances.is_empty()
             && self.centres.len() == self.importances.len() * dim
             && self.centres.iter().all(|value| value.is_finite())
             && self.importances.iter().all(is_positive)
             && [self.reach, self.mesh].iter().all(is_positive)
     }
+}
+
+/// The rows that are lucky enough for their chances, each with the weight that it then stands for.
+///
+/// A row's luck is a hash of its chance and of its number, counted from `first_draw`. So it does
+/// not depend on the chunks, and differs between summaries of different rows.
+fn draw(
+    chances: impl Iterator<Item = (usize, f64)>,
+    weights: Option<&[f64]>,
+    first_draw: u64,
+) -> Vec<(usize, f64)> {
+    let is_lucky = |&(row, chance): &(usize, f64)| {
+        let bits = hash_row(&[chance], first_draw.wrapping_add(row as u64));
+        ((bits >> 11) as f64) < chance * (1_u64 << 53) as f64
+    };
+    let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
+    chances
+        .filter(is_lucky)
+        .map(|(row, chance)| (row, weight(row) / chance.min(1.0)))
+        .collect()
 }
 
 /// The t at which the sum of min(1, size / t) is `target`. There are more sizes than that.
