@@ -266,6 +266,18 @@ fn rows_without_a_direction_are_named_unless_they_weigh_nothing() {
 }
 
 #[test]
+fn long_data_is_predicted_as_it_was_fitted_and_its_first_zero_row_named() {
+    let mut data = uniform(20_000, 3, 4) - 0.5;
+    let model = Cosine::new(Standardized::new(Lloyd::new().max_iter(3)))
+        .fit(&data, 7)
+        .unwrap();
+    assert_eq!(model.predict(&data).unwrap(), model.labels());
+    data.row_mut(9000).fill(0.0);
+    data.row_mut(19_000).fill(0.0);
+    assert_eq!(model.predict(&data), Err(Error::ZeroRow { row: 9000 }));
+}
+
+#[test]
 fn multiples_of_a_row_are_one_direction_and_opposites_have_a_centre() {
     let cosine = Cosine::new(KMeans::new());
     let outcome = cosine.fit(&array![[1.0, 7.0], [3.0, 21.0], [11.0, 77.0]], 2);

@@ -65,7 +65,7 @@ impl Transform {
 
     /// `points` in working coordinates, row-major.
     pub(crate) fn apply<F: Float>(&self, points: &ArrayRef2<F>) -> Array2<F> {
-        map_rows(points, |row| self.apply_to_row(row))
+        map_rows(points, |rows, dim| self.apply_in_place(rows, dim))
     }
 
     /// `rows` of type `F` in working coordinates.
@@ -76,12 +76,17 @@ impl Transform {
 
     /// Working centres in the caller's coordinates. A direction stays a unit vector.
     pub(crate) fn invert<F: Float>(&self, centres: &ArrayRef2<F>) -> Array2<F> {
-        map_rows(centres, |row| self.invert_row(row))
+        map_rows(centres, |rows, dim| {
+            rows.chunks_exact_mut(dim)
+                .for_each(|row| self.invert_row(row))
+        })
     }
 
     /// Those of `points` that have no image: a row of zeros has no direction.
     pub(crate) fn unfit<F: Float>(&self, points: &ArrayRef2<F>) -> Vec<usize> {
-        let is_zero = |&row: &usize| points.row(row).iter().all(|value| value.is_zero());
+        let is_zero = |&row: &usize| {
+            points[[row, 0]].is_zero() && points.row(row).iter().all(|value| value.is_zero())
+        };
         match self {
             Self::Normalize => (0..points.nrows()).filter(is_zero).collect(),
             Self::Rescale { .. } | Self::Standardize(_) => Vec::new(),
@@ -115,20 +120,26 @@ impl Transform {
         }
     }
 
-    fn apply_to_row(&self, row: &mut [f64]) {
+    fn apply_in_place(&self, rows: &mut [f64], dim: usize) {
         match self {
             Self::Rescale { offset, exponent } => {
-                for (value, offset) in row.iter_mut().zip(offset) {
+                for (value, offset) in rows.iter_mut().zip(offset.iter().cycle()) {
                     *value = libm::scalbn(*value - offset, *exponent);
                 }
             }
             Self::Standardize(Columns { means, spreads }) => {
-                for ((value, mean), &spread) in row.iter_mut().zip(means).zip(spreads) {
-                    let score = (*value - mean) / spread;
-                    *value = if spread > 0.0 { score } else { 0.0 };
+                for row in rows.chunks_exact_mut(dim) {
+                    for ((value, mean), &spread) in row.iter_mut().zip(means).zip(spreads) {
+                        let score = (*value - mean) / spread;
+                        *value = if spread > 0.0 { score } else { 0.0 };
+                    }
                 }
             }
-            Self::Normalize => normalize(row),
+            // Each step waits on the last, so many rows take one step before any takes the next.
+            Self::Normalize => {
+                rows.chunks_exact_mut(dim).for_each(divide_by_largest);
+                rows.chunks_exact_mut(dim).for_each(normalize);
+            }
         }
     }
 
@@ -149,21 +160,24 @@ impl Transform {
     }
 }
 
-/// Dividing by the largest value first keeps the squares in range, and gives multiples of one row
-/// the same bits.
-fn normalize(row: &mut [f64]) {
+/// This keeps the squares in range, and gives multiples of one row the same bits.
+fn divide_by_largest(row: &mut [f64]) {
     // The bits of magnitudes are in their order, and a maximum of integers vectorises.
     let largest = row.iter().map(|value| value.abs().to_bits()).max();
     let largest = f64::from_bits(largest.unwrap_or(0));
     if largest > 0.0 {
         row.iter_mut().for_each(|value| *value /= largest);
-        let gain = aview1(row).dot(&aview1(row)).sqrt().recip();
-        row.iter_mut().for_each(|value| *value *= gain);
     }
 }
 
-/// Maps each row in `f64`. Values that leave the range of `F` stop at its end.
-fn map_rows<F: Float>(points: &ArrayRef2<F>, map: impl Fn(&mut [f64]) + Sync) -> Array2<F> {
+/// The largest value of `row` is ±1, unless all are zero.
+fn normalize(row: &mut [f64]) {
+    let gain = aview1(row).dot(&aview1(row)).max(1.0).sqrt().recip();
+    row.iter_mut().for_each(|value| *value *= gain);
+}
+
+/// Maps rows in `f64`, a few at a time. Values that leave the range of `F` stop at its end.
+fn map_rows<F: Float>(points: &ArrayRef2<F>, map: impl Fn(&mut [f64], usize) + Sync) -> Array2<F> {
     let (len, dim) = points.dim();
     let block = blocks::rows_per_block(dim, 0);
     let limit: f64 = F::max_value().into();
@@ -174,13 +188,12 @@ fn map_rows<F: Float>(points: &ArrayRef2<F>, map: impl Fn(&mut [f64]) + Sync) ->
         .chunks(block * dim)
         .zip(mapped.chunks_mut(block * dim));
     blocks::map(pairs, blocks::work(len, dim, 0), |(sources, targets)| {
-        let mut row = vec![0.0; dim];
-        for (source, target) in sources.chunks_exact(dim).zip(targets.chunks_exact_mut(dim)) {
-            for (wide, &value) in row.iter_mut().zip(source) {
-                *wide = value.into();
-            }
-            map(&mut row);
-            for (value, wide) in target.iter_mut().zip(&row) {
+        let (mut wide, run) = (Vec::new(), dim * 1024_usize.div_ceil(dim));
+        for (source, target) in sources.chunks(run).zip(targets.chunks_mut(run)) {
+            wide.clear();
+            wide.extend(source.iter().map(|&value| value.into()));
+            map(&mut wide, dim);
+            for (value, wide) in target.iter_mut().zip(&wide) {
                 *value = F::from_f64(wide.clamp(-limit, limit));
             }
         }

@@ -16,8 +16,7 @@ impl<F: Float> Clustering<F> {
     /// If `data` is not finite or has another number of columns than the model, or if a
     /// [`Cosine`](crate::adapt::Cosine) model is given a row of zeros.
     pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        let rows = self.working_rows(data, |_| true)?;
-        Ok(self.label(&Points::new(rows, None)))
+        self.label_rows(data, |_| true)
     }
 
     /// The distance, not squared, from each row of `data` to each centre: an n × k table.
@@ -99,8 +98,32 @@ impl<F: Float> Clustering<F> {
 
     /// As [`predict`](Self::predict), but a row without a direction gets a label too.
     pub(crate) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        let rows = self.working_rows(data, |_| false)?;
-        Ok(self.label(&Points::new(rows, None)))
+        self.label_rows(data, |_| false)
+    }
+
+    /// Transforms a block at a time, which stays in cache and needs no copy of all the rows.
+    fn label_rows(
+        &self,
+        data: &ArrayRef2<F>,
+        counts: impl Fn(usize) -> bool + Sync,
+    ) -> Result<Vec<usize>> {
+        let rows = self.checked_rows(data)?;
+        if self.transforms.is_empty() {
+            return Ok(self.label(&Points::new(rows, None)));
+        }
+        let (len, dim, values) = (rows.len(), rows.dim(), rows.view::<F>());
+        let values = values.as_slice().expect("checked rows are row-major");
+        let block = blocks::rows_per_block(dim, 0).min(4096);
+        let parts = blocks::map(
+            blocks::ranges(len, block),
+            2 * blocks::work(len, dim, self.k()),
+            |range| {
+                let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
+                let rows = self.transformed(rows, range.start, &counts)?;
+                Ok(self.label(&Points::new(rows, None)))
+            },
+        );
+        Ok(parts.into_iter().collect::<Result<Vec<_>>>()?.concat())
     }
 
     /// `data`, checked, in the coordinates that distances are measured in. Only a row that
@@ -110,6 +133,14 @@ impl<F: Float> Clustering<F> {
         data: &'a ArrayRef2<F>,
         counts: impl Fn(usize) -> bool,
     ) -> Result<Rows<'a>> {
+        let rows = self.checked_rows(data)?;
+        if !self.transforms.is_empty() {
+            ensure_memory::<F>(data.len())?;
+        }
+        self.transformed(rows, 0, counts)
+    }
+
+    fn checked_rows<'a>(&self, data: &'a ArrayRef2<F>) -> Result<Rows<'a>> {
         if data.ncols() != self.centroids.ncols() {
             return Err(Error::ColumnMismatch {
                 expected: self.centroids.ncols(),
@@ -119,16 +150,25 @@ impl<F: Float> Clustering<F> {
         if data.nrows() == 0 {
             return Ok(Rows::new(Vec::<F>::new(), data.ncols()));
         }
-        let (mut rows, _) = checked_rows(data)?;
+        Ok(checked_rows(data)?.0)
+    }
+
+    /// `rows` after every transform. The first of them is the caller's row `first`.
+    fn transformed<'a>(
+        &self,
+        mut rows: Rows<'a>,
+        first: usize,
+        counts: impl Fn(usize) -> bool,
+    ) -> Result<Rows<'a>> {
         for transform in &self.transforms {
-            if let Some(row) = transform
-                .unfit(&rows.view::<F>())
+            let unfit = transform.unfit(&rows.view::<F>());
+            if let Some(row) = unfit
                 .into_iter()
+                .map(|row| first + row)
                 .find(|&row| counts(row))
             {
                 return Err(Error::ZeroRow { row });
             }
-            ensure_memory::<F>(data.len())?;
             rows = transform.apply_to_rows::<F>(&rows);
         }
         Ok(rows)
