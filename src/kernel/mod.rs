@@ -14,6 +14,7 @@ mod element;
 mod labels;
 mod moments;
 mod nearest;
+pub(crate) mod pages;
 pub(crate) mod pairwise;
 mod potential;
 mod prefetch;

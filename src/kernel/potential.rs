@@ -245,6 +245,7 @@ fn fill_strip<S: Simd, F: Element>(
             simd,
             &rows,
             &rows,
+            0..columns.len(),
             #[inline(always)]
             |axis, square| {
                 for (column, values) in columns[axis..].iter_mut().zip(square) {

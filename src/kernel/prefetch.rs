@@ -1,4 +1,4 @@
-//! Hints for reads that the CPU could not predict. This is the crate's only `unsafe`.
+//! Hints for reads that the CPU could not predict.
 
 /// Starts loading the cache line of `values[index]`. An index out of bounds does no harm.
 #[inline(always)]

@@ -7,8 +7,8 @@ use std::sync::OnceLock;
 use fearless_simd::{Level, dispatch};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use super::blocks;
 use super::element::{Element, Values};
+use super::{blocks, pages};
 
 /// Evaluates `$body` with `$values` bound to the typed slice behind `$rows`.
 macro_rules! with_values {
@@ -52,7 +52,7 @@ impl<'a> Rows<'a> {
     /// A row-major copy of a view of any strides.
     pub(crate) fn copied<F: Element>(view: ArrayView2<'_, F>) -> Self {
         let (len, dim) = view.dim();
-        let mut buffer = vec![F::default(); view.len()];
+        let mut buffer = pages::zeros(view.len());
         // Short blocks keep a transposition in cache.
         let rows = (16_384 / dim).max(16);
         let pairs = view

@@ -115,7 +115,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn search_matches_naive(seed: u64, len in 1..150_usize, dim in prop_oneof![1..20_usize, 20..140_usize], k in 1..40_usize) {
+    fn search_matches_naive(seed: u64, len in 1..150_usize, dim in prop_oneof![3 => 1..20_usize, 2 => 20..140_usize, 1 => 140..420_usize], k in 1..40_usize) {
         check_search::<f32>(seed, len, dim, k);
         check_search::<f64>(seed, len, dim, k);
     }

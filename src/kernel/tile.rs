@@ -3,6 +3,8 @@
 //! With rows in lanes no lane idles whatever k is, nothing is ever summed across lanes, and the
 //! rows may be gathered from anywhere.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 use super::element::Element;
@@ -80,6 +82,20 @@ impl<'a, F: Element> Frame<'a, F> {
         }
     }
 
+    pub(super) fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// Starts loading one vector of coordinates, from `axis` on, of each of `rows`.
+    #[inline(always)]
+    pub(super) fn prefetch<S: Simd>(&self, rows: &[u32], axis: usize) {
+        for &row in rows {
+            for line in (0..S::f32s::LEN).step_by(64 / size_of::<F>()) {
+                prefetch(self.values, row as usize * self.dim + axis + line);
+            }
+        }
+    }
+
     /// The length of a row, rounded up to whole vectors.
     #[inline(always)]
     pub(super) fn padded_dim<S: Simd>(&self) -> usize {
@@ -113,14 +129,15 @@ impl<'a, F: Element> Frame<'a, F> {
             .select(centred, S::f32s::splat(simd, 0.0))
     }
 
-    /// Hands `store` the columns of one vector's worth of `rows`: a square of them at a time, with
-    /// the axis of the first. Meanwhile fetches the rows `ahead`.
+    /// Hands `store` the columns `axes` of one vector's worth of `rows`: a square of them at a time,
+    /// with the axis of the first. Meanwhile fetches the rows `ahead`.
     #[inline(always)]
     pub(super) fn for_each_square<S: Simd>(
         &self,
         simd: S,
         rows: &[u32],
         ahead: &[u32],
+        axes: Range<usize>,
         mut store: impl FnMut(usize, &[S::f32s]),
     ) {
         let (lanes, len) = (S::f32s::LEN, self.padded_dim::<S>());
@@ -129,12 +146,19 @@ impl<'a, F: Element> Frame<'a, F> {
             slices[lane] = self.row::<S>(rows[lane] as usize);
             later[lane] = ahead[lane] as usize * self.dim;
         }
-        for first in (0..len).step_by(lanes) {
+        // Memory is fastest when read in order, so the fetches take one row after the other.
+        let (mut row, mut axis) = (axes.start * lanes / len, axes.start * lanes % len);
+        for first in axes.step_by(lanes) {
             let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
             for lane in 0..lanes {
                 square[lane] = self.load(simd, slices[lane], first);
                 for line in (0..lanes).step_by(64 / size_of::<F>()) {
-                    prefetch(self.values, later[lane] + first + line);
+                    prefetch(self.values, later[row % MAX_LANES] + axis + line);
+                }
+                axis += lanes;
+                if axis == len {
+                    prefetch(self.values, later[row % MAX_LANES] + self.dim - 1);
+                    (row, axis) = (row + 1, 0);
                 }
             }
             store(first, &transpose(square)[..lanes]);

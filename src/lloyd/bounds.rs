@@ -4,25 +4,27 @@
 //! no more than the two centres move, so the row is left alone until the movement has used it up.
 //! This is the bound of Hamerly ("Making k-means even faster", 2010), kept as one number a row.
 
-use std::ops::Range;
-
 use crate::data::Points;
-use crate::kernel::{Move, Search, blocks, relabel, squared_distance};
+use crate::kernel::{Move, Search, blocks, pages, relabel, squared_distance};
 
 #[derive(Debug)]
 pub(super) struct Bounds {
     gaps: Vec<f32>,
     /// The centres that the gaps are true for.
     centres: Vec<f64>,
+    /// The most passes that the caller has in mind.
     passes: usize,
+    /// How many passes have changed the labels of a good part of the rows.
+    busy_passes: usize,
 }
 
 impl Bounds {
     pub(super) fn new(rows: usize, passes: usize) -> Self {
         Self {
-            gaps: vec![0.0; rows],
+            gaps: pages::zeros(rows),
             centres: Vec::new(),
             passes,
+            busy_passes: 0,
         }
     }
 
@@ -40,39 +42,37 @@ impl Bounds {
         let losses = self.losses(centres, dim);
         centres.clone_into(&mut self.centres);
 
-        let search = Search::new(points.rows(), points.quantised(k, self.passes), centres);
+        // Most runs end long before their limit, unless rows still move after the first labelling.
+        let passes = if self.busy_passes < 2 {
+            self.passes.min(8)
+        } else {
+            self.passes
+        };
+        let search = Search::new(points.rows(), points.quantised(k, passes), centres);
         let block = blocks::rows_per_block(dim, k);
         let parts = labels
             .chunks_mut(block)
             .zip(self.gaps.chunks_mut(block))
             .enumerate();
-        blocks::map(
+        let moves = blocks::map(
             parts,
             blocks::work(len, dim, k),
             |(index, (labels, gaps))| {
                 let first = index * block;
-                let rows = first as u32..(first + labels.len()) as u32;
-                let mut moves = Vec::new();
-                // Picking out rows costs something too, and reading them in order is faster.
-                if 4 * use_up_gaps(labels, gaps, &losses) < labels.len() {
-                    let mut found = vec![0; labels.len()];
-                    search.run(&rows.collect::<Vec<_>>(), &mut found, gaps);
-                    relabel(points.rows(), first, labels, &found, &mut moves);
+                let rows: Vec<u32> = (first as u32..(first + labels.len()) as u32).collect();
+                let (mut found, mut moves) = (labels.to_vec(), Vec::new());
+                if losses.is_empty() {
+                    search.run(&rows, &mut found, gaps);
                 } else {
-                    let open = without_gap(rows, gaps);
-                    let (mut found, mut new_gaps) = (vec![0; open.len()], vec![0.0; open.len()]);
-                    search.run(&open, &mut found, &mut new_gaps);
-                    for ((row, label), gap) in open.into_iter().zip(found).zip(new_gaps) {
-                        gaps[row as usize - first] = gap;
-                        let from = std::mem::replace(&mut labels[row as usize - first], label);
-                        if from != label {
-                            moves.push(Move { row, from });
-                        }
-                    }
+                    use_up_gaps(labels, gaps, &losses);
+                    search.renew(&rows, &mut found, gaps);
                 }
+                relabel(points.rows(), first, labels, &found, &mut moves);
                 moves
             },
-        )
+        );
+        self.busy_passes += usize::from(moves.iter().map(Vec::len).sum::<usize>() > len / 32);
+        moves
     }
 
     /// For each cluster, the most that its rows' gaps can have shrunk. Empty if k has changed.
@@ -100,24 +100,9 @@ impl Bounds {
     }
 }
 
-/// Takes the losses off a block's gaps, and counts the rows that have some left.
-fn use_up_gaps(labels: &[u32], gaps: &mut [f32], losses: &[f32]) -> usize {
-    if losses.is_empty() {
-        return 0;
-    }
+fn use_up_gaps(labels: &[u32], gaps: &mut [f32], losses: &[f32]) {
     for (gap, &label) in gaps.iter_mut().zip(labels) {
         // The factor undoes any rounding up.
         *gap = (*gap - losses[label as usize]) * (1.0 - f32::EPSILON);
     }
-    gaps.iter().map(|&gap| u32::from(gap > 0.0)).sum::<u32>() as usize
-}
-
-fn without_gap(rows: Range<u32>, gaps: &[f32]) -> Vec<u32> {
-    let (mut open, mut count) = (vec![0; gaps.len()], 0);
-    for (row, &gap) in rows.zip(gaps) {
-        open[count] = row;
-        count += 1 - usize::from(gap > 0.0);
-    }
-    open.truncate(count);
-    open
 }

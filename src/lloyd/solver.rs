@@ -8,7 +8,7 @@ use super::totals::Totals;
 use super::{centre, flat};
 use crate::data::{Points, Progress};
 use crate::error::{Error, Result};
-use crate::kernel::{UNASSIGNED, blocks};
+use crate::kernel::{UNASSIGNED, blocks, pages};
 
 /// Runs Lloyd's algorithm on one set of points, as often as wanted and with any k.
 ///
@@ -35,7 +35,7 @@ impl<'a> Solver<'a> {
             points,
             layout,
             engine,
-            labels: vec![UNASSIGNED; points.len()],
+            labels: pages::filled(points.len(), UNASSIGNED),
             totals: Totals::new(points.dim()),
         }
     }
@@ -112,12 +112,9 @@ impl<'a> Solver<'a> {
 
     /// The label of each point, for the centres of the last run.
     pub(crate) fn labels(&self) -> Vec<usize> {
-        let Some(order) = self.layout.order else {
-            return self.labels.iter().map(|&label| label as usize).collect();
-        };
-        let mut labels = vec![0; order.len()];
-        for (&row, &label) in order.iter().zip(&self.labels) {
-            labels[row as usize] = label as usize;
+        let mut labels = pages::zeros(self.labels.len());
+        for (row, &label) in self.labels.iter().enumerate() {
+            labels[self.layout.original_index(row)] = label as usize;
         }
         labels
     }

@@ -1,97 +1,39 @@
-//! The filter for wide rows and many centres: dot products of bytes, four to a lane.
+//! The filter for long rows: dot products of bytes, four to a lane.
 //!
 //! With x = x̂ + e and c = ĉ + f, Cauchy–Schwarz gives |x·c − x̂·ĉ| ≤ ‖e‖‖c‖ + ‖x̂‖‖f‖. Let r be the
 //! largest ‖f‖/‖c‖ of any centre; the bound is then the row's *slack* ‖e‖ + r‖x̂‖ times ‖c‖.
+//!
+//! Where the centres are few, each is rounded twice, to a coarse and a fine *digit*. That takes r
+//! to nearly zero, and halves the rows in doubt.
 
-use std::arch::x86_64::{
-    _mm256_add_epi32, _mm256_madd_epi16, _mm256_maddubs_epi16, _mm256_set1_epi16,
-    _mm512_dpbusd_epi32,
-};
+use fearless_simd::{Level, prelude::*};
 
-use fearless_simd::x86::{Avx2, Avx512};
-use fearless_simd::{Level, dispatch, i32x8, i32x16, kernel, prelude::*};
-
+use super::byte_dot::{ByteDot, dispatched};
 use super::judge::Judge;
-use super::quantised::{BytePoints, QuantisedRows};
+use super::quantised::{BytePoints, FEW_CENTRES, QuantisedRows};
 use super::ranking::{Leaders, Ranking, Scores, VECTORS};
 use crate::kernel::element::Element;
-use crate::kernel::prefetch::prefetch_row;
+use crate::kernel::prefetch::{prefetch, prefetch_row};
 use crate::kernel::tile::{MAX_LANES, transpose};
 
-/// An instruction set that multiplies unsigned by signed bytes and sums them in fours.
-trait ByteDot: Simd {
-    /// A row's bytes are shifted up by this to make them unsigned.
-    const SHIFT: u8;
-
-    fn dot(self, sums: Self::i32s, unsigned: Self::i32s, signed: Self::i32s) -> Self::i32s;
-}
-
-impl ByteDot for Avx512 {
-    const SHIFT: u8 = 128;
-
-    #[inline(always)]
-    fn dot(self, sums: Self::i32s, unsigned: Self::i32s, signed: Self::i32s) -> Self::i32s {
-        kernel!(
-            #[inline(always)]
-            fn dot(
-                simd: Avx512,
-                sums: i32x16<Avx512>,
-                a: i32x16<Avx512>,
-                b: i32x16<Avx512>,
-            ) -> i32x16<Avx512> {
-                _mm512_dpbusd_epi32(sums.into(), a.into(), b.into()).simd_into(simd)
-            }
-        );
-        dot(self, sums, unsigned, signed)
-    }
-}
-
-impl ByteDot for Avx2 {
-    /// Seven bits, because pairs of products saturate at sixteen.
-    const SHIFT: u8 = 64;
-
-    #[inline(always)]
-    fn dot(self, sums: Self::i32s, unsigned: Self::i32s, signed: Self::i32s) -> Self::i32s {
-        kernel!(
-            #[inline(always)]
-            fn dot(simd: Avx2, sums: i32x8<Avx2>, a: i32x8<Avx2>, b: i32x8<Avx2>) -> i32x8<Avx2> {
-                let fours = _mm256_madd_epi16(
-                    _mm256_maddubs_epi16(a.into(), b.into()),
-                    _mm256_set1_epi16(1),
-                );
-                _mm256_add_epi32(sums.into(), fours).simd_into(simd)
-            }
-        );
-        dot(self, sums, unsigned, signed)
-    }
-}
-
-/// The level that the other kernels run at, which a build may hold below the CPU's.
-fn dispatched(level: Level) -> Level {
-    dispatch!(level, simd => simd.level())
-}
-
-/// The largest magnitude of a row's bytes at `level`, if it has a byte dot product.
-pub(super) fn row_range(level: Level) -> Option<u8> {
-    let level = dispatched(level);
-    let wide = level.as_avx512().map(|_| Avx512::SHIFT - 1);
-    wide.or(level.as_avx2().map(|_| Avx2::SHIFT - 1))
-}
-
+/// One rounding of a centre, or of what an earlier rounding left of it.
 #[derive(Clone, Copy, Debug)]
-struct Centre {
+struct Digit {
     /// The sum of its bytes, which the shift of the rows multiplies.
     byte_sum: i32,
     step: f32,
-    norm: f32,
-    length: f32,
 }
 
 #[derive(Debug)]
 pub(super) struct ByteFilter<'a> {
     rows: &'a QuantisedRows,
+    /// One digit of each centre, or two if the centres are few.
+    digits: Vec<Digit>,
+    /// The bytes of each digit.
     words: Vec<u32>,
-    centres: Vec<Centre>,
+    /// (1 − γ)‖c‖².
+    norms: Vec<f32>,
+    lengths: Vec<f32>,
     /// r.
     relative_loss: f32,
     /// Bounds the relative error of the `f32` arithmetic around the byte products.
@@ -109,53 +51,73 @@ struct RowTerms<S: Simd> {
 impl<'a> ByteFilter<'a> {
     /// `None` if a centre is out of all proportion to the rows.
     pub(super) fn new(rows: &'a QuantisedRows, centres: &[f64]) -> Option<Self> {
-        let bytes = BytePoints::new(rows.level, centres, &rows.origin, rows.scale, 127.0);
-        let gamma = (rows.origin.len() + 16) as f32 * f32::EPSILON;
-        let mut relative_loss = 0.0_f32;
-        let mut terms = Vec::with_capacity(bytes.roundings.len());
-        for (rounding, words) in bytes
+        let (dim, k) = (rows.origin.len(), centres.len() / rows.origin.len());
+        let coarse = BytePoints::new(rows.level, centres, &rows.origin, rows.scale, 127.0);
+        if !coarse
             .roundings
             .iter()
-            .zip(bytes.words.chunks(bytes.words_per_point))
+            .all(|rounding| (1e-20..1e20).contains(&rounding.norm))
         {
-            if !(1e-20..1e20).contains(&rounding.norm) {
-                return None;
+            return None;
+        }
+        let fine = (k <= FEW_CENTRES).then(|| {
+            let mut remainders = Vec::with_capacity(centres.len());
+            for (i, centre) in centres.chunks_exact(dim).enumerate() {
+                let (scale, step) = (f64::from(rows.scale), f64::from(coarse.roundings[i].step));
+                let values = centre.iter().zip(&rows.origin).zip(coarse.bytes(i));
+                remainders
+                    .extend(values.map(|((c, o), byte)| (c - o) * scale - step * f64::from(byte)));
             }
-            relative_loss = relative_loss.max((rounding.loss / rounding.norm).sqrt());
-            let signed = words
-                .iter()
-                .flat_map(|word| word.to_ne_bytes())
-                .map(|byte| i32::from(byte as i8));
-            terms.push(Centre {
-                byte_sum: signed.sum(),
-                step: rounding.step,
-                norm: rounding.norm * (1.0 - gamma),
-                length: rounding.norm.sqrt(),
-            });
+            BytePoints::new(rows.level, &remainders, &vec![0.0; dim], 1.0, 127.0)
+        });
+
+        let gamma = (dim + 16) as f32 * f32::EPSILON;
+        let norms = coarse.roundings.iter().map(|rounding| rounding.norm);
+        let losses = fine
+            .as_ref()
+            .unwrap_or(&coarse)
+            .roundings
+            .iter()
+            .zip(norms.clone());
+        let (mut digits, mut words) = (Vec::new(), Vec::new());
+        for i in 0..k {
+            for bytes in std::iter::once(&coarse).chain(&fine) {
+                words.extend(bytes.words_of(i));
+                digits.push(Digit {
+                    byte_sum: bytes.bytes(i).map(i32::from).sum(),
+                    step: bytes.roundings[i].step,
+                });
+            }
         }
         Some(Self {
             rows,
-            words: bytes.words,
-            centres: terms,
-            relative_loss,
+            digits,
+            words,
+            norms: norms.clone().map(|norm| norm * (1.0 - gamma)).collect(),
+            lengths: norms.map(f32::sqrt).collect(),
+            relative_loss: losses
+                .map(|(last, norm)| (last.loss / norm).sqrt())
+                .fold(0.0, f32::max),
             gamma,
         })
     }
 
-    /// Settles pending rows for as long as the bytes rule out most centres.
-    pub(super) fn run<F: Element>(&self, level: Level, judge: &mut Judge<'_, F>) {
+    /// Labels rows for as long as the bytes rule out most centres. A row whose label may be wrong
+    /// gets no gap.
+    pub(super) fn run<F: Element>(&self, level: Level, mut judge: Judge<'_, F>) {
         let level = dispatched(level);
         if let Some(simd) = level.as_avx512() {
             simd.vectorize(
                 #[inline(always)]
-                || self.run_with::<_, _, 8>(simd, judge),
+                || self.run_with::<_, _, 8>(simd, &mut judge),
             );
         } else if let Some(simd) = level.as_avx2() {
             simd.vectorize(
                 #[inline(always)]
-                || self.run_with::<_, _, 4>(simd, judge),
+                || self.run_with::<_, _, 4>(simd, &mut judge),
             );
         }
+        judge.give_up();
     }
 
     /// `GROUP` centres are scored at a time.
@@ -165,41 +127,43 @@ impl<'a> ByteFilter<'a> {
         simd: S,
         judge: &mut Judge<'_, F>,
     ) {
-        let (k, lanes) = (self.centres.len(), S::f32s::LEN);
+        let (k, lanes) = (self.norms.len(), S::f32s::LEN);
         let mut columns = vec![[S::i32s::splat(simd, 0); VECTORS]; self.rows.bytes.words_per_point];
         let mut scores = vec![[S::f32s::splat(simd, 0.0); VECTORS]; k];
         // An exact distance costs about as much as 32 scores of the float filter.
         let budget = VECTORS * lanes * (k / 32 + 2);
+        let (mut noted, mut doubts) = (0, 0);
 
         while !judge.pending().is_empty() {
             let tile = judge.tile::<S>(0);
             for &row in &judge.tile::<S>(1)[..VECTORS * lanes] {
                 prefetch_row(&self.rows.bytes.words, row as usize, columns.len());
+                prefetch(&self.rows.bytes.roundings, row as usize);
             }
             let terms = [
                 self.load(simd, &tile[..lanes], &mut columns, 0),
                 self.load(simd, &tile[lanes..][..lanes], &mut columns, 1),
             ];
             let mut leaders = [Leaders::new(simd); VECTORS];
-            for group in 0..k / GROUP {
-                self.score::<S, GROUP>(
-                    simd,
-                    &columns,
-                    &terms,
-                    group * GROUP,
-                    &mut scores,
-                    &mut leaders,
-                );
-            }
-            for first in k - k % GROUP..k {
-                self.score::<S, 1>(simd, &columns, &terms, first, &mut scores, &mut leaders);
+            if self.digits.len() == k {
+                self.score_all::<S, GROUP, 1>(simd, &columns, &terms, &mut scores, &mut leaders);
+            } else {
+                self.score_all::<S, GROUP, 2>(simd, &columns, &terms, &mut scores, &mut leaders);
             }
             let rankings = [
                 self.rank(simd, leaders[0], terms[0]),
                 self.rank(simd, leaders[1], terms[1]),
             ];
-            if judge.settle(simd, rankings, &scores, self.rows.scale) > budget {
-                break;
+            // With few centres the float filter settles a doubt sooner than a contest does.
+            let is_vain = if k <= FEW_CENTRES {
+                doubts += judge.note(simd, rankings, self.rows.scale);
+                noted += VECTORS * lanes;
+                2 * doubts > noted + 4 * lanes
+            } else {
+                judge.settle(simd, rankings, &scores, self.rows.scale) > budget
+            };
+            if is_vain {
+                return;
             }
         }
         judge.hold_contests(simd);
@@ -245,9 +209,27 @@ impl<'a> ByteFilter<'a> {
         }
     }
 
-    /// Scores the tile against `COUNT` centres from `first` on.
     #[inline(always)]
-    fn score<S: ByteDot, const COUNT: usize>(
+    fn score_all<S: ByteDot, const GROUP: usize, const DIGITS: usize>(
+        &self,
+        simd: S,
+        columns: &[[S::i32s; VECTORS]],
+        terms: &[RowTerms<S>; VECTORS],
+        scores: &mut [Scores<S>],
+        leaders: &mut [Leaders<S>; VECTORS],
+    ) {
+        let grouped = self.digits.len() / GROUP * GROUP;
+        for first in (0..grouped).step_by(GROUP) {
+            self.score::<S, GROUP, DIGITS>(simd, columns, terms, first, scores, leaders);
+        }
+        for first in (grouped..self.digits.len()).step_by(DIGITS) {
+            self.score::<S, DIGITS, DIGITS>(simd, columns, terms, first, scores, leaders);
+        }
+    }
+
+    /// Scores the tile against the centres of `COUNT` digits from `first` on.
+    #[inline(always)]
+    fn score<S: ByteDot, const COUNT: usize, const DIGITS: usize>(
         &self,
         simd: S,
         columns: &[[S::i32s; VECTORS]],
@@ -257,12 +239,12 @@ impl<'a> ByteFilter<'a> {
         leaders: &mut [Leaders<S>; VECTORS],
     ) {
         let len = columns.len();
-        let centres = &self.centres[first..][..COUNT];
+        let digits = &self.digits[first..][..COUNT];
         let mut words = [&self.words[..len]; COUNT];
         let mut sums = [columns[0]; COUNT];
         for i in 0..COUNT {
             words[i] = &self.words[(first + i) * len..][..len];
-            sums[i] = [S::i32s::splat(simd, -i32::from(S::SHIFT) * centres[i].byte_sum); VECTORS];
+            sums[i] = [S::i32s::splat(simd, -i32::from(S::SHIFT) * digits[i].byte_sum); VECTORS];
         }
         for word in 0..len {
             for i in 0..COUNT {
@@ -272,14 +254,22 @@ impl<'a> ByteFilter<'a> {
                 }
             }
         }
-        let scores = &mut scores[first..][..COUNT];
-        for i in 0..COUNT {
-            let Centre {
-                step, norm, length, ..
-            } = centres[i];
+        let (first, count) = (first / DIGITS, COUNT / DIGITS);
+        let (norms, lengths) = (
+            &self.norms[first..][..count],
+            &self.lengths[first..][..count],
+        );
+        let scores = &mut scores[first..][..count];
+        for i in 0..count {
             for vector in 0..VECTORS {
-                let product = sums[i][vector].to_float::<S::f32s>() * step;
-                let lowered = terms[vector].minus_two_slacks.mul_add(length, norm);
+                let mut product =
+                    sums[DIGITS * i][vector].to_float::<S::f32s>() * digits[DIGITS * i].step;
+                for digit in DIGITS * i + 1..DIGITS * (i + 1) {
+                    product = sums[digit][vector]
+                        .to_float::<S::f32s>()
+                        .mul_add(digits[digit].step, product);
+                }
+                let lowered = terms[vector].minus_two_slacks.mul_add(lengths[i], norms[i]);
                 let score = product.mul_add(terms[vector].minus_two_steps, lowered);
                 scores[i][vector] = score;
                 leaders[vector].offer(simd, first + i, score);
@@ -291,7 +281,7 @@ impl<'a> ByteFilter<'a> {
     fn rank<S: Simd>(&self, simd: S, leaders: Leaders<S>, terms: RowTerms<S>) -> Ranking<S> {
         let mut length = S::f32s::splat(simd, 0.0);
         for lane in 0..S::f32s::LEN {
-            length[lane] = self.centres[leaders.label[lane] as usize].length;
+            length[lane] = self.lengths[leaders.label[lane] as usize];
         }
         let width = length * (length * (2.0 * self.gamma) - terms.minus_two_slacks * 2.0);
         Ranking {

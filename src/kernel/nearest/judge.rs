@@ -84,23 +84,22 @@ impl<'a, F: Element> Judge<'a, F> {
         tile
     }
 
-    /// Settles the next tile. Returns how many exact distances it needs.
+    /// Takes the leaders of the next tile as its labels. Returns how many are in doubt: those
+    /// get no gap, and their rows start to load.
     #[inline(always)]
-    pub(super) fn settle<S: Simd>(
+    pub(super) fn note<S: Simd>(
         &mut self,
         simd: S,
         rankings: [Ranking<S>; VECTORS],
-        scores: &[Scores<S>],
         scale: f32,
     ) -> usize {
-        self.hold_contests(simd);
-        let lanes = S::f32s::LEN;
-        for vector in 0..VECTORS {
-            let Ranking {
-                leaders,
-                base,
-                upper,
-            } = rankings[vector];
+        let (lanes, mut doubts) = (S::f32s::LEN, 0);
+        for Ranking {
+            leaders,
+            base,
+            upper,
+        } in rankings
+        {
             // The factors cover the rounding of this line.
             let gap = ((base + leaders.second).sqrt() * 0.999_999 - upper.sqrt() * 1.000_001)
                 * (1.0 / scale);
@@ -118,7 +117,35 @@ impl<'a, F: Element> Judge<'a, F> {
                 self.gaps[first..][..len].copy_from_slice(&gap.as_slice()[..len]);
             }
             self.settled += len;
+            for lane in set_bits(!gap.simd_gt(0.0).to_bitmask() & ((1 << len) - 1)) {
+                prefetch_row(self.values, self.indices[first + lane] as usize, self.dim);
+                doubts += 1;
+            }
+        }
+        doubts
+    }
 
+    /// Settles the next tile, with contests for its doubts. Returns how many exact distances
+    /// they need.
+    #[inline(always)]
+    pub(super) fn settle<S: Simd>(
+        &mut self,
+        simd: S,
+        rankings: [Ranking<S>; VECTORS],
+        scores: &[Scores<S>],
+        scale: f32,
+    ) -> usize {
+        self.hold_contests(simd);
+        let (start, lanes) = (self.settled, S::f32s::LEN);
+        self.note(simd, rankings, scale);
+        for vector in 0..VECTORS {
+            let Ranking {
+                leaders,
+                base,
+                upper,
+            } = rankings[vector];
+            let first = start + vector * lanes;
+            let len = lanes.min(self.settled.saturating_sub(first));
             let cutoff = upper - base;
             let doubtful = !leaders.second.simd_gt(cutoff).to_bitmask() & ((1 << len) - 1);
             if doubtful != 0 {
@@ -128,12 +155,16 @@ impl<'a, F: Element> Judge<'a, F> {
                     contest_of[lane] = self.contests.len() as u32;
                     self.contests
                         .push(Contest::new(first + lane, f64::from(upper[lane]) * unit));
-                    prefetch_row(self.values, self.indices[first + lane] as usize, self.dim);
                 }
                 self.enter_candidates::<S>(scores, vector, cutoff, doubtful, &contest_of);
             }
         }
         self.entries.len()
+    }
+
+    /// Leaves the pending rows without a gap, like those in doubt, for another filter to search.
+    pub(super) fn give_up(self) {
+        self.gaps[self.settled..].fill(0.0);
     }
 
     /// Enters each centre in the contests of the `doubtful` lanes where it is not above `cutoff`.

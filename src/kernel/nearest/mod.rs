@@ -6,16 +6,19 @@
 //! least [`exact`](super::distance) distance, the lowest on a tie, whichever filter ran.
 
 #[cfg(target_arch = "x86_64")]
+mod byte_dot;
+#[cfg(target_arch = "x86_64")]
 mod byte_filter;
 mod float_filter;
 mod judge;
 mod quantised;
 mod ranking;
 
-use fearless_simd::dispatch;
+use fearless_simd::{dispatch, f32x16, prelude::*};
 
-use super::blocks;
+use super::labels::set_bits;
 use super::rows::{Rows, with_values};
+use super::{blocks, pages};
 use float_filter::FloatFilter;
 use judge::Judge;
 pub(crate) use quantised::QuantisedRows;
@@ -45,7 +48,7 @@ impl<'a> Search<'a> {
             rows,
             centres,
             float: (rows.len() >= MIN_FILTERED_ROWS)
-                .then(|| FloatFilter::new(rows.origin(), centres))
+                .then(|| FloatFilter::new(rows, centres))
                 .flatten(),
             #[cfg(target_arch = "x86_64")]
             bytes: quantised.and_then(|rows| byte_filter::ByteFilter::new(rows, centres)),
@@ -55,20 +58,51 @@ impl<'a> Search<'a> {
     /// Writes the nearest centre of each of `indices` to `labels`, and to `gaps` a lower bound on
     /// how much further away the second nearest is. A gap is never infinite; NaN means none.
     pub(crate) fn run(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
-        let (level, origin) = (self.rows.level(), self.rows.origin());
+        #[cfg(target_arch = "x86_64")]
+        if let Some(bytes) = &self.bytes {
+            with_values!(self.rows, values => {
+                let judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
+                bytes.run(self.rows.level(), judge);
+            });
+            return self.where_no_gap(Self::run_floats, indices, labels, gaps);
+        }
+        self.run_floats(indices, labels, gaps);
+    }
+
+    /// As [`run`](Self::run), but a row whose gap is positive keeps it and its label.
+    pub(crate) fn renew(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
+        self.where_no_gap(Self::run, indices, labels, gaps);
+    }
+
+    fn run_floats(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         with_values!(self.rows, values => {
             let mut judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
-            #[cfg(target_arch = "x86_64")]
-            if let Some(bytes) = &self.bytes {
-                bytes.run(level, &mut judge);
-            }
-            if !judge.pending().is_empty() {
-                match &self.float {
-                    Some(float) => dispatch!(level, simd => float.run(simd, origin, &mut judge)),
-                    None => dispatch!(level, simd => judge.measure_all(simd)),
-                }
+            match &self.float {
+                Some(float) => float.run(self.rows, &mut judge),
+                None => dispatch!(self.rows.level(), simd => judge.measure_all(simd)),
             }
         });
+    }
+
+    fn where_no_gap(
+        &self,
+        run: fn(&Self, &[u32], &mut [u32], &mut [f32]),
+        indices: &[u32],
+        labels: &mut [u32],
+        gaps: &mut [f32],
+    ) {
+        let positions = dispatch!(self.rows.level(), simd => without_gap(simd, gaps));
+        // Picking out rows costs something too, and reading them in order is faster.
+        if 4 * positions.len() > 3 * indices.len() {
+            run(self, indices, labels, gaps);
+        } else if !positions.is_empty() {
+            let open: Vec<u32> = positions.iter().map(|&at| indices[at]).collect();
+            let (mut found, mut new_gaps) = (vec![0; open.len()], vec![0.0; open.len()]);
+            run(self, &open, &mut found, &mut new_gaps);
+            for ((at, label), gap) in positions.into_iter().zip(found).zip(new_gaps) {
+                (labels[at], gaps[at]) = (label, gap);
+            }
+        }
     }
 
     /// The nearest centre of each of `indices`.
@@ -83,7 +117,7 @@ impl<'a> Search<'a> {
         let (len, dim) = (self.rows.len(), self.rows.dim());
         let k = self.centres.len() / dim;
         let block = blocks::rows_per_block(dim, k);
-        let mut labels = vec![0; len];
+        let mut labels = pages::zeros(len);
         let pairs = blocks::ranges(len, block).zip(labels.chunks_mut(block));
         blocks::map(pairs, blocks::work(len, dim, k), |(range, labels)| {
             let indices: Vec<u32> = (range.start as u32..range.end as u32).collect();
@@ -93,4 +127,21 @@ impl<'a> Search<'a> {
         });
         labels
     }
+}
+
+/// The positions of the gaps that are not positive.
+#[inline(always)]
+fn without_gap<S: Simd>(simd: S, gaps: &[f32]) -> Vec<usize> {
+    let mut positions = Vec::new();
+    let (runs, tail) = gaps.as_chunks::<64>();
+    for (run, gaps) in runs.iter().enumerate() {
+        let mut has_gap = 0;
+        for (i, gaps) in gaps.as_chunks().0.iter().enumerate() {
+            has_gap |= f32x16::load_array_ref(simd, gaps).simd_gt(0.0).to_bitmask() << (16 * i);
+        }
+        positions.extend(set_bits(!has_gap).map(|i| 64 * run + i));
+    }
+    let has_gap = |&at: &usize| gaps[at] > 0.0;
+    positions.extend((gaps.len() - tail.len()..gaps.len()).filter(|at| !has_gap(at)));
+    positions
 }

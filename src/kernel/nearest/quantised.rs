@@ -7,11 +7,15 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use crate::kernel::blocks;
 use crate::kernel::element::Element;
+use crate::kernel::pages::{filled, zeros};
 use crate::kernel::rows::{Rows, with_values};
 use crate::kernel::tile::{Frame, MAX_LANES, reach, scale_for};
 
 /// Longer rows could overflow a 32-bit sum of byte products.
 const MAX_DIM: usize = 1 << 15;
+
+/// With up to this many centres, a pass takes longer to read the rows than to score them.
+pub(super) const FEW_CENTRES: usize = 16;
 
 /// How one point was rounded: x = `step` × its bytes + a remainder.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,13 +47,20 @@ pub(crate) struct QuantisedRows {
 
 impl QuantisedRows {
     /// Whether this CPU can filter `rows` by bytes, and gains by it with `k` centres.
+    ///
+    /// Many centres gain by the faster products. A few gain by reading less memory, unless the
+    /// rows are so long that rounding blurs most of them.
     pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
-        byte_range(rows.level()).is_some() && (48..=MAX_DIM).contains(&rows.dim()) && k >= 96
+        let has_gain = match k {
+            ..=FEW_CENTRES => rows.dim() <= 512 && rows.len() >= 8192,
+            _ => rows.dim() <= MAX_DIM && k >= 96,
+        };
+        has_gain && rows.dim() >= 48 && byte_range(rows.level()).is_some()
     }
 
     /// Whether `passes` passes with `k` centres save more than it costs to make the copy.
     pub(crate) fn repays(k: usize, passes: usize) -> bool {
-        k.saturating_mul(passes) >= 400
+        passes >= 16 || k.saturating_mul(passes) >= 400
     }
 
     pub(crate) fn new(rows: &Rows<'_>) -> Option<Self> {
@@ -79,7 +90,7 @@ impl QuantisedRows {
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 fn byte_range(level: Level) -> Option<f32> {
     #[cfg(target_arch = "x86_64")]
-    return super::byte_filter::row_range(level).map(f32::from);
+    return super::byte_dot::row_range(level).map(f32::from);
     #[cfg(not(target_arch = "x86_64"))]
     None
 }
@@ -96,8 +107,8 @@ impl BytePoints {
         let dim = origin.len();
         let (len, words_per_point) = (values.len() / dim, dim.div_ceil(4));
         let frame = Frame::new(values, origin, scale);
-        let mut words = vec![0; len * words_per_point + MAX_LANES];
-        let mut roundings = vec![Rounding::default(); len];
+        let mut words = zeros(len * words_per_point + MAX_LANES);
+        let mut roundings = filled(len, Rounding::default());
 
         let block = blocks::rows_per_block(dim, 0);
         let parts = blocks::ranges(len, block)
@@ -122,6 +133,19 @@ impl BytePoints {
             words_per_point,
             roundings,
         }
+    }
+
+    /// The signed bytes of one point.
+    pub(super) fn bytes(&self, point: usize) -> impl Iterator<Item = i8> {
+        let bytes = self
+            .words_of(point)
+            .iter()
+            .flat_map(|word| word.to_le_bytes());
+        bytes.map(|byte| byte as i8)
+    }
+
+    pub(super) fn words_of(&self, point: usize) -> &[u32] {
+        &self.words[point * self.words_per_point..][..self.words_per_point]
     }
 }
 

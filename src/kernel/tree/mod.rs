@@ -63,8 +63,8 @@ impl Forest {
 
     fn build<F: Element, const D: usize>(values: &[F], level: Level) -> Self {
         let (sorted, order) = sort::by_location(values.as_chunks::<D>().0);
-        let work = blocks::work(sorted.len(), D, 0);
-        let corners = blocks::map(sorted.chunks(TREE_ROWS), work, |rows| {
+        let work = blocks::work(order.len(), D, 0);
+        let corners = blocks::map(sorted.as_chunks::<D>().0.chunks(TREE_ROWS), work, |rows| {
             let mut boxes = vec![empty(); NODES];
             for (bounds, leaf) in boxes[FIRST_LEAF..].iter_mut().zip(rows.chunks(LEAF_ROWS)) {
                 *bounds = bounds_of(leaf);
@@ -76,7 +76,7 @@ impl Forest {
             boxes.into_flattened().into_flattened()
         });
         Self {
-            rows: Rows::new(sorted.into_flattened(), D).at_level(level),
+            rows: Rows::new(sorted, D).at_level(level),
             order,
             corners,
         }

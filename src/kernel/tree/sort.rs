@@ -4,8 +4,8 @@
 //! another level instead of leaving most rows in one cell.
 
 use super::{Bounds, LEAF_ROWS, bounds_of, empty, union};
-use crate::kernel::blocks;
 use crate::kernel::element::Element;
+use crate::kernel::{blocks, pages};
 
 /// More cells than 2 to this power would be more write streams than the cache can hold.
 const MAX_BITS: u32 = 11;
@@ -14,17 +14,18 @@ const MAX_BITS: u32 = 11;
 const MAX_LEVELS: u32 = 8;
 
 /// The sorted rows, and the original index of each.
-pub(super) fn by_location<F: Element, const D: usize>(rows: &[[F; D]]) -> (Vec<[F; D]>, Vec<u32>) {
-    let mut sorted = vec![[F::default(); D]; rows.len()];
-    let mut order = vec![0; rows.len()];
+pub(super) fn by_location<F: Element, const D: usize>(rows: &[[F; D]]) -> (Vec<F>, Vec<u32>) {
+    let mut sorted = pages::zeros(rows.len() * D);
+    let mut order = pages::zeros(rows.len());
     let parts = blocks::map(
         rows.chunks(1 << 15),
         blocks::work(rows.len(), D, 0),
         bounds_of,
     );
     let bounds = parts.into_iter().fold(empty(), union);
-    let sizes = scatter(rows, 0.., bounds, &mut sorted, &mut order);
-    sort_cells(&mut sorted, &mut order, &sizes, 1);
+    let target = sorted.as_chunks_mut().0;
+    let sizes = scatter(rows, 0.., bounds, target, &mut order);
+    sort_cells(target, &mut order, &sizes, 1);
     (sorted, order)
 }
 
