@@ -259,13 +259,15 @@ fn check_against_naive<F: Float>(seed: u64, (n, d, k): (usize, usize, usize)) {
     assert_eq!(model.predict(&data).unwrap(), model.labels());
 }
 
-/// Shapes that take the box trees, the float filter, the byte filter, and no filter.
+/// Shapes that take the box trees, both forms of the float and the byte filter, and no filter.
 fn shapes() -> impl Strategy<Value = (usize, usize, usize)> {
     prop_oneof![
         3 => (2100..3000_usize, 1..=2_usize, 1..60_usize),
         1 => (17_000..18_000_usize, Just(3), 2..12_usize),
         4 => (200..1200_usize, 2..40_usize, 1..50_usize),
         1 => (600..700_usize, 64..90_usize, 130..140_usize),
+        1 => (8200..8300_usize, 48..52_usize, 2..6_usize),
+        1 => (100..200_usize, 160..300_usize, 1..9_usize),
         1 => (8..12_usize, 1..9_usize, 1..4_usize),
     ]
 }
