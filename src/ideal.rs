@@ -20,6 +20,7 @@ use std::ops::Range;
 
 use libm::lgamma;
 
+use crate::data::MAX_COLUMNS;
 use crate::error::{Result, require};
 
 /// The volume of a ball in `dims` dimensions.
@@ -76,22 +77,20 @@ impl IdealClusters {
     /// `k` balls whose closest centres are `spacing` apart. V is the volume of a ball.
     ///
     /// # Errors
-    /// If `k` or `dims` is 0, `radius` is not positive and finite, or the balls overlap.
+    /// If `k` is 0, `dims` is 0 or above [`MAX_COLUMNS`], a length is not within 10^±100, or the
+    /// balls overlap.
     pub fn new(k: usize, dims: usize, radius: f64, spacing: f64) -> Result<Self> {
         require(k > 0, "k", 0.0, "at least 1")?;
-        require(dims > 0, "dims", 0.0, "at least 1")?;
-        require(
-            radius > 0.0 && radius.is_finite(),
-            "radius",
-            radius,
-            "positive and finite",
-        )?;
-        let is_disjoint = (2.0 * radius..f64::INFINITY).contains(&spacing);
+        let is_valid = (1..=MAX_COLUMNS).contains(&dims);
+        require(is_valid, "dims", dims as f64, "from 1 to 1,000,000")?;
+        let is_valid = (1e-100..=1e100).contains(&radius);
+        require(is_valid, "radius", radius, "from 1e-100 to 1e100")?;
+        let is_disjoint = (2.0 * radius..=1e100).contains(&spacing);
         require(
             is_disjoint,
             "spacing",
             spacing,
-            "finite and at least twice the radius",
+            "from twice the radius to 1e100",
         )?;
         Ok(Self {
             k: k as f64,
@@ -118,12 +117,12 @@ impl IdealClusters {
 
     /// The error of one ball, VR²α.
     pub fn sphere_error(&self) -> f64 {
-        self.points_per_ball * self.radius.powi(2) * alpha(self.dims)
+        self.at_scale(alpha(self.dims))
     }
 
     /// The error of half a ball, VR²β.
     pub fn half_sphere_error(&self) -> f64 {
-        self.points_per_ball * self.radius.powi(2) * beta(self.dims)
+        self.at_scale(beta(self.dims))
     }
 
     /// The error of the closest two balls about one centre, 2VR²α + 2VL².
@@ -143,7 +142,7 @@ impl IdealClusters {
 
     /// The error with K + 1 centres: K − 1 balls and two halves.
     pub fn error_with_one_more(&self) -> f64 {
-        (self.k - 1.0) * self.sphere_error() + 2.0 * self.half_sphere_error()
+        self.at_scale((self.k - 1.0) * alpha(self.dims) + 2.0 * beta(self.dims))
     }
 
     /// Nρ²/K to 2NL²/K: the λ for which error + λk has a local minimum at K.
@@ -165,13 +164,20 @@ impl IdealClusters {
     /// How much k × error falls from K − 1 to K: 2(K − 1)VL² − KVR²α, which is always positive.
     /// `None` for K = 1.
     pub fn multiplicative_drop_before(&self) -> Option<f64> {
-        (self.k > 1.0).then(|| (self.k - 1.0) * self.cost_of_joining() - self.error())
+        let joining = 2.0 * (self.k - 1.0) * self.half_spacing.powi(2);
+        let balls = self.k * self.radius.powi(2) * alpha(self.dims);
+        (self.k > 1.0).then_some(self.points_per_ball * (joining - balls))
     }
 
     /// How much k × error falls from K to K + 1: VR²(α − 2(K + 1)β). It is negative, which makes
     /// K a local minimum, except in one dimension with K ≤ 3.
     pub fn multiplicative_drop_after(&self) -> f64 {
-        self.sphere_error() - 2.0 * (self.k + 1.0) * self.half_sphere_error()
+        self.at_scale(alpha(self.dims) - 2.0 * (self.k + 1.0) * beta(self.dims))
+    }
+
+    /// Multiplies by VR². That comes last, so a volume that overflows gives infinity and never NaN.
+    fn at_scale(&self, for_unit_ball: f64) -> f64 {
+        self.points_per_ball * (self.radius.powi(2) * for_unit_ball)
     }
 
     fn cost_of_joining(&self) -> f64 {

@@ -77,11 +77,22 @@ fn one_ball_has_nothing_before_it() -> Result<()> {
 }
 
 #[test]
+fn a_volume_that_overflows_gives_infinite_figures() -> Result<()> {
+    let vast = IdealClusters::new(2, 1000, 100.0, 400.0)?;
+    assert_eq!(vast.multiplicative_drop_before(), Some(f64::INFINITY));
+    assert_eq!(vast.multiplicative_drop_after(), f64::NEG_INFINITY);
+    assert_relative_eq!(vast.with_points(1002).error(), 1e7);
+    Ok(())
+}
+
+#[test]
 fn impossible_clusters_are_refused() {
     for (k, dims, radius, spacing, cause) in [
         (0, 2, 1.0, 4.0, "k"),
         (2, 0, 1.0, 4.0, "dims"),
+        (2, usize::MAX, 1.0, 4.0, "dims"),
         (2, 2, 0.0, 4.0, "radius"),
+        (2, 2, 1e200, 4e200, "radius"),
         (2, 2, f64::NAN, 4.0, "radius"),
         (2, 2, 2.5, 4.9, "spacing"),
         (2, 2, 1.0, f64::INFINITY, "spacing"),

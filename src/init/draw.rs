@@ -5,6 +5,7 @@ use std::iter::{once_with, repeat_with};
 use crate::data::{Points, Rng};
 
 /// Draws indices in proportion to their weights, with replacement.
+#[derive(Debug)]
 pub(crate) struct Urn {
     len: usize,
     /// The running total of the weights, unless all are equal.

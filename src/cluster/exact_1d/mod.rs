@@ -6,7 +6,7 @@ mod search;
 use ndarray::{Array1, Axis};
 
 use super::{Clusterer, Clustering};
-use crate::data::{Dataset, Float, Points};
+use crate::data::{Dataset, Float, Points, Progress};
 use crate::error::{Error, Result, ensure_memory};
 use crate::lloyd::{Solver, Stop};
 use penalized::Point;
@@ -56,7 +56,11 @@ impl<F: Float> Clusterer<F> for Exact1d {
         let points: &Points<'_> = data.points();
         points.check_k(k)?;
         ensure_memory::<[f64; 5]>(points.len())?;
-        let means = search::optimal_means(&sorted_line(data), k);
+        let mut iteration = 0;
+        let means = search::optimal_means(&sorted_line(data), k, &mut || {
+            iteration += 1;
+            points.report(Progress::Iteration { k, iteration })
+        })?;
 
         // The optimum is a fixed point. The driver rounds it to the data's type and labels the rows.
         let mut solver = Solver::for_passes(points, 2);

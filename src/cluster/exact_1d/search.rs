@@ -1,16 +1,22 @@
 //! The search for the price at which the cheapest partition has exactly k segments.
 
 use super::penalized::{Point, cheapest_bounds, merged};
+use crate::error::Result;
 
 /// How many points merge into one in the coarse problem that suggests a price.
 const COARSENING: usize = 32;
 
 /// The means of the `k` segments with the least squared error, in ascending order.
 ///
-/// `points` ascend strictly, and `1 <= k <= points.len()`.
-pub(super) fn optimal_means(points: &[Point], k: usize) -> Vec<f64> {
-    let (bounds, _) = search(points, k);
-    segments(points, &bounds).map(|s| merged(s).value).collect()
+/// `points` ascend strictly, and `1 <= k <= points.len()`. `step` is called before each price is
+/// tried, and may cancel.
+pub(super) fn optimal_means(
+    points: &[Point],
+    k: usize,
+    step: &mut dyn FnMut() -> Result<()>,
+) -> Result<Vec<f64>> {
+    let (bounds, _) = search(points, k, step)?;
+    Ok(segments(points, &bounds).map(|s| merged(s).value).collect())
 }
 
 /// A partition that is the cheapest at `price`, and so the best of its size.
@@ -39,22 +45,28 @@ impl Partition {
 ///
 /// The least error is convex in k, so each k is the cheapest at some price. The search narrows a
 /// bracket of two partitions, one with too few segments and one with too many.
-fn search(points: &[Point], k: usize) -> (Vec<usize>, f64) {
+fn search(
+    points: &[Point],
+    k: usize,
+    step: &mut dyn FnMut() -> Result<()>,
+) -> Result<(Vec<usize>, f64)> {
     let n = points.len();
     if k == 1 {
-        return (vec![0, n], f64::INFINITY);
+        return Ok((vec![0, n], f64::INFINITY));
     }
     if k == n {
-        return ((0..=n).collect(), 0.0);
+        return Ok(((0..=n).collect(), 0.0));
     }
     let mut few = Partition::new(points, vec![0, n], f64::INFINITY);
     // `None` stands for one segment a point, which has no error and is too long to write out.
     let mut many: Option<Partition> = None;
-    let mut guess = (n / COARSENING >= 4 * k).then(|| {
+    let mut guess = None;
+    if n / COARSENING >= 4 * k {
         let coarse: Vec<Point> = points.chunks(COARSENING).map(merged).collect();
-        search(&coarse, k).1
-    });
+        guess = Some(search(&coarse, k, step)?.1);
+    }
     loop {
+        step()?;
         let (many_k, many_error, many_price) = many
             .as_ref()
             .map_or((n, 0.0, 0.0), |m| (m.k(), m.error, m.price));
@@ -65,7 +77,7 @@ fn search(points: &[Point], k: usize) -> (Vec<usize>, f64) {
         let bounds = cheapest_bounds(points, price);
         let found = bounds.len() - 1;
         if found == k {
-            return (bounds, price);
+            return Ok((bounds, price));
         }
         if few.k() < found && found < many_k {
             // On smooth data the error falls as 1/k², and so the price as 1/k³.
@@ -78,7 +90,7 @@ fn search(points: &[Point], k: usize) -> (Vec<usize>, f64) {
             }
         } else if guess.take().is_none() {
             let many = many.map_or_else(|| (0..=n).collect(), |m| m.bounds);
-            return (splice(&few.bounds, &many, k), price);
+            return Ok((splice(&few.bounds, &many, k), price));
         }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use ndarray::Array2;
 
-use super::quadtree::Quadtree;
+use super::quadtree::{Cell, Quadtree};
 use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::init::stand_in;
@@ -64,8 +64,7 @@ impl<'a> Evolution<'a> {
     ) -> Result<Self> {
         // Drawn by weight, so that cells are where the weight is.
         let sample = stand_in(points, (8 * k).max(4096), k, rng);
-        let filed = sample.as_ref().unwrap_or(points);
-        let tree = Quadtree::new(filed.centres_at(&Vec::from_iter(0..filed.len())));
+        let tree = Quadtree::new(sample.as_ref().unwrap_or(points));
         let niches = sizes.clone().map(|_| Vec::new()).collect();
         let mut evolution = Self {
             points,
@@ -183,16 +182,17 @@ impl<'a> Evolution<'a> {
         Ok(Individual { fit, leaves })
     }
 
-    /// Of a few random cells, the centroid furthest from all `centres`.
+    /// Of a few random cells, the centroid whose rows `centres` serve worst.
     fn neglected_cell(&self, centres: &[&[f64]], rng: &mut Rng) -> &[f64] {
-        let cells = (0..=rng.index(TOURNAMENT)).map(|_| self.tree.random_centroid(rng));
-        let gap = |cell| {
-            centres
+        let first = self.tree.heavy_cell(rng);
+        let others = (0..rng.index(TOURNAMENT)).map(|_| self.tree.any_cell(rng));
+        let cost = |cell: &Cell| {
+            let distances = centres
                 .iter()
-                .map(|centre| squared_distance(centre, cell))
-                .fold(f64::MAX, f64::min)
+                .map(|centre| squared_distance(centre, &cell.centroid));
+            cell.row_weight * distances.reduce(f64::min).unwrap_or(1.0)
         };
-        least_by(cells, |cell| -gap(cell))
+        &least_by(std::iter::once(first).chain(others), |cell| -cost(cell)).centroid
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayRef2, Axis};
+use ndarray::{Array1, Array2, Axis};
 
-use crate::data::Rng;
+use crate::data::{Points, Rng};
+use crate::init::Urn;
 use crate::kernel::squared_distance;
 
 /// A cell is bisected along at most this many axes, its widest. Bisecting every axis of wide data
@@ -17,40 +18,26 @@ const MAX_DEPTH: usize = 32;
 #[derive(Debug)]
 pub(super) struct Quadtree {
     cells: Vec<Cell>,
+    /// Draws cells by their row weight.
+    urn: Urn,
 }
 
 #[derive(Debug)]
-struct Cell {
-    centroid: Vec<f64>,
+pub(super) struct Cell {
+    pub centroid: Vec<f64>,
+    /// The mean weight of its rows.
+    pub row_weight: f64,
     parent: usize,
     /// One past the last cell of the subtree.
     end: usize,
 }
 
 impl Quadtree {
-    /// The tree of one or more `points`.
-    pub(super) fn new(points: Array2<f64>) -> Self {
-        let mut tree = Self { cells: Vec::new() };
-        tree.add_subtree(points, 0, 0);
-        tree
-    }
-
-    fn add_subtree(&mut self, points: Array2<f64>, parent: usize, depth: usize) {
-        let index = self.cells.len();
-        let centroid = (points.sum_axis(Axis(0)) / points.nrows() as f64).to_vec();
-        self.cells.push(Cell {
-            centroid,
-            parent,
-            end: index + 1,
-        });
-        let children = orthants(&points);
-        drop(points);
-        if children.len() > 1 && depth < MAX_DEPTH {
-            for child in children {
-                self.add_subtree(child, index, depth + 1);
-            }
-        }
-        self.cells[index].end = self.cells.len();
+    pub(super) fn new(points: &Points<'_>) -> Self {
+        let mut cells = Vec::new();
+        add_subtree(&mut cells, points, &Vec::from_iter(0..points.len()), 0, 0);
+        let urn = Urn::new(cells.iter().map(|cell| cell.row_weight));
+        Self { cells, urn }
     }
 
     /// The leaf reached by stepping, at each level, to the cell with the nearest centroid.
@@ -86,9 +73,14 @@ impl Quadtree {
         subtrees[first + rng.index(subtrees.len() - first)].clone()
     }
 
-    /// The centroid of a random cell.
-    pub(super) fn random_centroid(&self, rng: &mut Rng) -> &[f64] {
-        &self.cells[rng.index(self.cells.len())].centroid
+    /// A random cell, of rows that are likely to be heavy.
+    pub(super) fn heavy_cell(&self, rng: &mut Rng) -> &Cell {
+        &self.cells[self.urn.draw(rng)]
+    }
+
+    /// A random cell. Light rows matter too, where they are far from the rest.
+    pub(super) fn any_cell(&self, rng: &mut Rng) -> &Cell {
+        &self.cells[rng.index(self.cells.len())]
     }
 
     fn children(&self, cell: usize) -> impl Iterator<Item = usize> {
@@ -99,25 +91,47 @@ impl Quadtree {
     }
 }
 
-/// The points of each occupied orthant about the middle of their bounding box.
-fn orthants(points: &ArrayRef2<f64>) -> Vec<Array2<f64>> {
-    let low = points.fold_axis(Axis(0), f64::INFINITY, |low, &value| low.min(value));
-    let high = points.fold_axis(Axis(0), f64::NEG_INFINITY, |high, &value| high.max(value));
+fn add_subtree(
+    cells: &mut Vec<Cell>,
+    points: &Points<'_>,
+    rows: &[usize],
+    parent: usize,
+    depth: usize,
+) {
+    let (index, values) = (cells.len(), points.centres_at(rows));
+    let weights = Array1::from_iter(rows.iter().map(|&row| points.weight(row)));
+    cells.push(Cell {
+        centroid: (weights.dot(&values) / weights.sum()).to_vec(),
+        row_weight: weights.sum() / rows.len() as f64,
+        parent,
+        end: index + 1,
+    });
+    let children = orthants(values, rows);
+    if children.len() > 1 && depth < MAX_DEPTH {
+        for child in children {
+            add_subtree(cells, points, &child, index, depth + 1);
+        }
+    }
+    cells[index].end = cells.len();
+}
+
+/// Those of `rows` in each occupied orthant about the middle of the bounding box of their `values`.
+fn orthants(values: Array2<f64>, rows: &[usize]) -> Vec<Vec<usize>> {
+    let low = values.fold_axis(Axis(0), f64::INFINITY, |low, &value| low.min(value));
+    let high = values.fold_axis(Axis(0), f64::NEG_INFINITY, |high, &value| high.max(value));
     let widths = high - &low;
-    let mut axes: Vec<usize> = (0..points.ncols()).collect();
+    let mut axes: Vec<usize> = (0..values.ncols()).collect();
     axes.sort_by(|&a, &b| widths[b].total_cmp(&widths[a]));
     axes.truncate(MAX_AXES);
 
-    let mut rows = vec![Vec::new(); 1 << axes.len()];
-    for (row, point) in points.rows().into_iter().enumerate() {
+    let mut orthants = vec![Vec::new(); 1 << axes.len()];
+    for (&row, point) in rows.iter().zip(values.rows()) {
         let is_above = |&axis: &usize| point[axis] - low[axis] > widths[axis] / 2.0;
-        rows[axes
+        let code = axes
             .iter()
-            .fold(0, |code, axis| 2 * code + usize::from(is_above(axis)))]
-        .push(row);
+            .fold(0, |code, axis| 2 * code + usize::from(is_above(axis)));
+        orthants[code].push(row);
     }
-    rows.iter()
-        .filter(|rows| !rows.is_empty())
-        .map(|rows| points.select(Axis(0), rows))
-        .collect()
+    orthants.retain(|rows| !rows.is_empty());
+    orthants
 }

@@ -75,7 +75,9 @@ fn weakest_link(fit: &Fit, groups: &[Group], piece: usize, tolerance: Tolerance)
         .filter(|&other| other != piece)
         .map(|other| (distance(other), other))
         .collect();
-    others.sort_by(|a, b| a.0.total_cmp(&b.0));
+    if others.len() > NEIGHBOURS {
+        others.select_nth_unstable_by(NEIGHBOURS, |a, b| a.0.total_cmp(&b.0));
+    }
     let link = |&(_, other): &(f64, usize)| Link {
         pair: [piece, other],
         clarity: tolerance.clarity_between(&groups[piece], &groups[other]),

@@ -17,6 +17,9 @@ use search::Search;
 use split::Splitter;
 use walk::Walker;
 
+/// The recursion cuts no piece of less than one row in this many, which bounds the pieces to join.
+const FINEST_SHARE: usize = 1024;
+
 /// Walks through the rows, and counts a new cluster where they leave the last one's spread.
 ///
 /// The walk is from the essay "k-Means Clustering & Finding k", which reports that it fails.
@@ -189,7 +192,10 @@ impl<F: Float> KEstimator<F> for SdRecursive {
             let splitter = Splitter {
                 points,
                 tolerance,
-                min_rows: search.min_size.saturating_mul(2),
+                min_rows: search
+                    .min_size
+                    .saturating_mul(2)
+                    .max(points.len() / FINEST_SHARE),
             };
             Ok(splitter.pieces(&Vec::from_iter(0..points.len()), 0, rng))
         })
