@@ -106,8 +106,15 @@ impl<'a> Points<'a> {
             row.clear();
             self.rows.append_row(index, &mut row);
             bits.clear();
-            // Adding zero turns −0 into 0.
-            bits.extend(row.iter().map(|value| (value + 0.0).to_bits()));
+            // Below this, squared differences underflow, and no distance tells rows apart.
+            let key = |value: &f64| {
+                if value.abs() < 1e-145 {
+                    0
+                } else {
+                    value.to_bits()
+                }
+            };
+            bits.extend(row.iter().map(key));
             !seen.contains(&bits) && seen.insert(bits.clone())
         })
     }
