@@ -61,6 +61,12 @@ impl<'a> Coverage<'a> {
 }
 
 /// The squared distance of every row from `point`.
-pub(super) fn distances_from(points: &Points<'_>, point: &[f64]) -> Vec<f64> {
-    distances_to_centres(points.rows(), 0, &vec![0; points.len()], point)
+pub(crate) fn distances_from(points: &Points<'_>, point: &[f64]) -> Vec<f64> {
+    let ranges = blocks::ranges(points.len(), blocks::rows_per_block(points.dim(), 1));
+    let parts = blocks::map(
+        ranges,
+        blocks::work(points.len(), points.dim(), 1),
+        |rows| distances_to_centres(points.rows(), rows.start, &vec![0; rows.len()], point),
+    );
+    parts.concat()
 }

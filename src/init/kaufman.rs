@@ -1,12 +1,13 @@
 //! Kaufman and Rousseeuw's greedy choice of representative rows.
 
-use ndarray::Array2;
+use ndarray::{Array1, Array2, aview1};
 
 use super::Initializer;
 use super::coverage::{Coverage, distances_from};
 use super::draw::stand_in;
 use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::Result;
+use crate::kernel::blocks;
 use crate::lloyd::{Solver, Stop, flat};
 
 /// Starts with the row nearest the mean, then keeps adding the row that would bring the other rows
@@ -15,8 +16,8 @@ use crate::lloyd::{Solver, Stop, flat};
 /// On m rows that takes up to O(k m² d) time and O(m) memory. Data with more than 1,000 rows, and
 /// more than 4k, is therefore represented by a random sample of that size; nothing else is random.
 ///
-/// It is the best of the four in Peña, Lozano and Larrañaga, "An empirical comparison of four initialization
-/// methods for the k-means algorithm", 1999.
+/// It is the best of the four in Peña, Lozano and Larrañaga, "An empirical comparison of four
+/// initialization methods for the k-means algorithm", 1999.
 ///
 /// ```
 /// use kfind::{Rng, ndarray::array, prelude::*};
@@ -47,6 +48,9 @@ impl<F: Float> Initializer<F> for Kaufman {
     }
 }
 
+/// Gains are brought up to date in batches, which begin at this size and double.
+const BATCH: usize = 8;
+
 fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
     let mean = Solver::for_passes(points, 1)
         .run(points.centres_at(&[0]), Stop::new(1, 0.0))?
@@ -58,53 +62,58 @@ fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
     let mut coverage = Coverage::new(points);
     coverage.add(first_greatest(&closeness));
 
-    let lightest = (0..points.len())
-        .map(|row| points.weight(row))
-        .fold(f64::INFINITY, f64::min);
-    // A gain can only fall as seeds are added, so an old one is an upper bound, and only the
-    // leading row's needs to be brought up to date.
+    let weights = Array1::from_shape_fn(points.len(), |row| points.weight(row));
+    let lightest = weights.fold(f64::INFINITY, |least, &weight| least.min(weight));
     let mut gains = vec![f64::INFINITY; points.len()];
+    let mut ranking = Vec::from_iter(0..points.len());
     for chosen in 2..=k {
-        let reach: Vec<f64> = coverage
-            .distances()
-            .iter()
-            .map(|distance| distance.sqrt())
-            .collect();
-        let mut is_current = vec![false; points.len()];
-        let mut leader = first_greatest(&gains);
-        while !is_current[leader] {
-            gains[leader] = gain(points, &reach, leader, lightest);
-            is_current[leader] = true;
-            leader = first_greatest(&gains);
+        let reach = aview1(coverage.distances()).sqrt();
+        // How much nearer to a seed the other rows come if `candidate` is one. A row heavier than
+        // the lightest stands for several, and all but one of those count as others.
+        let gain = |candidate: usize| {
+            let mut savings = Array1::from(distances_from(points, &points.rows().row(candidate)));
+            savings.zip_mut_with(&reach, |saving, reach| {
+                *saving = (reach - saving.sqrt()).max(0.0)
+            });
+            let own = std::mem::take(&mut savings[candidate]) * (weights[candidate] - lightest);
+            if reach[candidate] > 0.0 {
+                own + savings.dot(&weights)
+            } else {
+                f64::NEG_INFINITY
+            }
+        };
+        // A gain can only fall as seeds are added, so an old one is an upper bound, and only the
+        // leading ones need to be brought up to date.
+        ranking.sort_by(|&a, &b| gains[b].total_cmp(&gains[a]));
+        let (mut best, mut stale) = (f64::NEG_INFINITY, &ranking[..]);
+        while stale
+            .first()
+            .is_some_and(|&row| gains[row] >= tie_with(best))
+        {
+            let batch;
+            (batch, stale) = stale.split_at(stale.len().min(BATCH.max(points.len() - stale.len())));
+            let work = blocks::work(points.len(), points.dim(), 16).saturating_mul(batch.len());
+            for (&row, gain) in batch
+                .iter()
+                .zip(blocks::map(batch.iter().copied(), work, gain))
+            {
+                (gains[row], best) = (gain, best.max(gain));
+            }
         }
-        coverage.add(leader);
+        coverage.add(first_greatest(&gains));
         points.report(Progress::Seeding { chosen, k })?;
     }
     Ok(coverage.seeds().to_vec())
 }
 
-/// How much nearer to a seed the other rows come if `candidate` is one. A row heavier than the
-/// `lightest` stands for several, and all but one of those count as others.
-fn gain(points: &Points<'_>, reach: &[f64], candidate: usize, lightest: f64) -> f64 {
-    if reach[candidate] == 0.0 {
-        return f64::NEG_INFINITY;
-    }
-    let mut savings = distances_from(points, &points.rows().row(candidate));
-    for (saving, reach) in savings.iter_mut().zip(reach) {
-        *saving = (reach - saving.sqrt()).max(0.0);
-    }
-    let own = std::mem::take(&mut savings[candidate]) * (points.weight(candidate) - lightest);
-    own + savings
-        .iter()
-        .enumerate()
-        .map(|(row, saving)| points.weight(row) * saving)
-        .sum::<f64>()
+/// The index of the first value that ties with the greatest.
+fn first_greatest(values: &[f64]) -> usize {
+    let floor = tie_with(values.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+    values.iter().position(|&value| value >= floor).unwrap_or(0)
 }
 
-/// The index of the greatest value. Ties are common on a line, and go to the first even where
-/// rounding has blurred them, so that the units of the data do not decide.
-fn first_greatest(values: &[f64]) -> usize {
-    let greatest = values.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let floor = greatest * (1.0 - 1e-9 * greatest.signum());
-    values.iter().position(|&value| value >= floor).unwrap_or(0)
+/// The least value that ties with `greatest`. Ties are common on a line, and must stand where
+/// rounding has blurred them, or the units of the data would decide.
+fn tie_with(greatest: f64) -> f64 {
+    greatest * (1.0 - 1e-9 * greatest.signum())
 }

@@ -11,6 +11,7 @@ mod macqueen;
 mod plus_plus;
 mod random_partition;
 
+pub(crate) use coverage::distances_from;
 pub(crate) use draw::{Urn, stand_in};
 pub use forgy::Forgy;
 pub use furthest_first::{FurthestFirst, SubsetFurthestFirst};

@@ -4,6 +4,7 @@ mod anderson_darling;
 mod normality;
 mod rounds;
 
+use std::collections::BTreeMap;
 use std::ops::RangeBounds;
 
 use ndarray::Array2;
@@ -155,6 +156,7 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
             refit: &refit,
             solver: Solver::new(&sample.exact),
             trail: Trail::default(),
+            verdicts: BTreeMap::new(),
         };
         let start = KMeans::new()
             .seed(self.seed)

@@ -7,10 +7,9 @@ use rand::seq::SliceRandom;
 
 use super::anderson_darling::{Correction, p_value};
 use crate::data::{Points, Rng};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::estimate::counts::Sample;
 use crate::estimate::group::{CONVERGE, Group};
-use crate::kernel::blocks;
 use crate::lloyd::Solver;
 
 /// The test has no power on fewer observations, and its level is not known.
@@ -30,14 +29,23 @@ pub(super) struct Test {
     pub is_published: bool,
 }
 
-/// A cluster that failed the test, and the two centres to replace it.
+/// A cluster that failed the test, and two centres from which to split it.
+#[derive(Clone)]
 pub(super) struct Rejection {
     pub p_value: f64,
     pub children: Array2<f64>,
 }
 
 impl Test {
-    fn run(self, sample: &Sample<'_>, rows: &[usize], rng: &mut Rng) -> Result<Option<Rejection>> {
+    pub(super) fn run(
+        self,
+        sample: &Sample<'_>,
+        rows: &[usize],
+        rng: &mut Rng,
+    ) -> Result<Option<Rejection>> {
+        if sample.exact.distinct(rows.iter().copied()).nth(1).is_none() {
+            return Ok(None);
+        }
         let points = if self.is_published {
             &sample.exact
         } else {
@@ -47,45 +55,28 @@ impl Test {
         let Some(axis) = group.principal_axis(rng) else {
             return Ok(None);
         };
-        let children = || two_means(&sample.exact.select(rows), &group, &axis);
-        if self.is_published {
-            let rejection = children()?.map(|children| Rejection {
-                p_value: p_along(&group, &between(&children), Correction::Published),
-                children,
-            });
-            return Ok(rejection.filter(|rejection| rejection.p_value < self.significance));
-        }
-        if group.count() < MIN_TESTED {
-            return Ok(None);
-        }
+        // Where the halves of a Gaussian have their means.
+        let step = &axis * (2.0 * group.variance_along(&axis) / PI).sqrt();
+        let mut children = stack![Axis(0), &group.mean - &step, &group.mean + &step];
 
-        let mut p_value = p_along(&group, &axis, Correction::Calibrated);
-        if points.dim() >= MIN_BLURRING_COLUMNS && group.count() >= 4.0 * MIN_TESTED {
-            p_value /= 1.0 - SECOND_SHARE;
-            if p_value >= self.significance {
-                p_value = p_towards_a_clump(points, rows, rng) / SECOND_SHARE;
+        let p_value = if self.is_published {
+            children = two_means(points, rows, children)?;
+            p_along(
+                &group,
+                &(&children.row(0) - &children.row(1)),
+                Correction::Published,
+            )
+        } else if group.count() < MIN_TESTED {
+            1.0
+        } else if points.dim() < MIN_BLURRING_COLUMNS || group.count() < 4.0 * MIN_TESTED {
+            p_along(&group, &axis, Correction::Calibrated)
+        } else {
+            match p_along(&group, &axis, Correction::Calibrated) / (1.0 - SECOND_SHARE) {
+                p_value if p_value < self.significance => p_value,
+                _ => p_towards_a_clump(points, rows, rng) / SECOND_SHARE,
             }
-        }
-        if p_value >= self.significance {
-            return Ok(None);
-        }
-        Ok(children()?.map(|children| Rejection { p_value, children }))
-    }
-
-    /// Tests each set of rows.
-    pub(super) fn run_all(
-        self,
-        sample: &Sample<'_>,
-        sets: &[Vec<usize>],
-        rng: &mut Rng,
-    ) -> Result<Vec<Option<Rejection>>> {
-        let work = blocks::work(sample.exact.len(), sample.exact.dim(), 400);
-        let jobs = sets.iter().map(|rows| (rows, rng.fork()));
-        blocks::map(jobs, work, |(rows, mut rng)| {
-            self.run(sample, rows, &mut rng)
-        })
-        .into_iter()
-        .collect()
+        };
+        Ok((p_value < self.significance).then_some(Rejection { p_value, children }))
     }
 }
 
@@ -108,20 +99,12 @@ fn p_along(group: &Group, line: &Array1<f64>, correction: Correction) -> f64 {
     p_value(group.project(line), group.count(), correction)
 }
 
-fn between(centres: &Array2<f64>) -> Array1<f64> {
-    &centres.row(0) - &centres.row(1)
-}
-
-/// 2-means from the points where a Gaussian's halves have their means. `None` if all rows are equal.
-fn two_means(
+/// Runs 2-means on `rows`, which are not all equal.
+pub(super) fn two_means(
     points: &Points<'_>,
-    group: &Group,
-    axis: &Array1<f64>,
-) -> Result<Option<Array2<f64>>> {
-    let step = axis * (2.0 * group.variance_along(axis) / PI).sqrt();
-    let start = stack![Axis(0), &group.mean - &step, &group.mean + &step];
-    match Solver::for_passes(points, 1).run(start, CONVERGE) {
-        Err(Error::TooFewDistinctRows { .. }) => Ok(None),
-        fit => Ok(Some(fit?.centres)),
-    }
+    rows: &[usize],
+    start: Array2<f64>,
+) -> Result<Array2<f64>> {
+    let fit = Solver::for_passes(&points.select(rows), 1).run(start, CONVERGE)?;
+    Ok(fit.centres)
 }

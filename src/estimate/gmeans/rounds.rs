@@ -1,12 +1,15 @@
 //! The rounds of testing, splitting and refitting.
 
+use std::collections::BTreeMap;
+
 use ndarray::{Array1, Array2};
 
-use super::normality::{Rejection, Test};
+use super::normality::{Rejection, Test, two_means};
 use crate::data::{Progress, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Sample;
 use crate::estimate::group::{Trail, stacked, with_pairs_joined};
+use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, cheapest_merges};
 
 /// One search on one sample.
@@ -17,6 +20,8 @@ pub(super) struct Rounds<'a> {
     pub refit: &'a dyn Fn(&mut Solver<'_>, Array2<f64>) -> Result<Fit>,
     pub solver: Solver<'a>,
     pub trail: Trail,
+    /// The verdict on each set of rows so far. To test one twice would raise the level.
+    pub verdicts: BTreeMap<Vec<usize>, Option<Rejection>>,
 }
 
 impl Rounds<'_> {
@@ -29,9 +34,8 @@ impl Rounds<'_> {
     ) -> Result<(Fit, bool)> {
         loop {
             let fit = (self.refit)(&mut self.solver, centres)?;
-            let outcomes = self
-                .test
-                .run_all(self.sample, &self.solver.members(fit.k()), rng)?;
+            let members = self.solver.members(fit.k());
+            let outcomes = self.judge(&members, rng)?;
             let numbered = outcomes.into_iter().enumerate();
             let mut failed: Vec<_> = numbered
                 .filter_map(|(cluster, outcome)| Some((cluster, outcome?)))
@@ -48,7 +52,16 @@ impl Rounds<'_> {
                 .into_iter()
                 .map(|centre| centre.to_owned())
                 .collect();
-            for (cluster, Rejection { children, .. }) in failed.into_iter().take(most - fit.k()) {
+            failed.truncate(most - fit.k());
+            let points = &self.sample.exact;
+            let splits = blocks::map(failed.into_iter(), self.work(), |(cluster, rejection)| {
+                (
+                    cluster,
+                    two_means(points, &members[cluster], rejection.children),
+                )
+            });
+            for (cluster, children) in splits {
+                let children = children?;
                 next[cluster] = children.row(0).to_owned();
                 next.push(children.row(1).to_owned());
             }
@@ -66,7 +79,7 @@ impl Rounds<'_> {
                 .iter()
                 .map(|merge| merge.pair.map(|cluster| &members[cluster][..]).concat())
                 .collect();
-            let outcomes = self.test.run_all(self.sample, &unions, rng)?;
+            let outcomes = self.judge(&unions, rng)?;
 
             let passed = merges
                 .iter()
@@ -80,11 +93,31 @@ impl Rounds<'_> {
                 return Ok(fit);
             }
             fit = (self.refit)(&mut self.solver, centres)?;
-            let outcomes = self
-                .test
-                .run_all(self.sample, &self.solver.members(fit.k()), rng)?;
+            let outcomes = self.judge(&self.solver.members(fit.k()), rng)?;
             self.record(&fit, outcomes.iter().flatten().count())?;
         }
+    }
+
+    /// The verdict on each set of rows.
+    fn judge(&mut self, sets: &[Vec<usize>], rng: &mut Rng) -> Result<Vec<Option<Rejection>>> {
+        let (test, sample) = (self.test, self.sample);
+        let untested = sets
+            .iter()
+            .filter(|&rows| !self.verdicts.contains_key(rows));
+        let jobs = untested.map(|rows| (rows, rng.fork()));
+        let run =
+            |(rows, mut rng): (&Vec<usize>, Rng)| (rows.clone(), test.run(sample, rows, &mut rng));
+        for (rows, verdict) in blocks::map(jobs, self.work(), run) {
+            self.verdicts.insert(rows, verdict?);
+        }
+        Ok(sets
+            .iter()
+            .map(|rows| self.verdicts[rows].clone())
+            .collect())
+    }
+
+    fn work(&self) -> usize {
+        blocks::work(self.sample.exact.len(), self.sample.exact.dim(), 400)
     }
 
     fn record(&mut self, fit: &Fit, failures: usize) -> Result<()> {

@@ -5,14 +5,19 @@ use ndarray::Array1;
 use crate::data::{Points, Progress, Rng};
 use crate::error::Result;
 use crate::estimate::group::Group;
-use crate::kernel::distances_to_centres;
+use crate::init::distances_from;
+use crate::kernel::blocks;
 
 /// A walk begins at the densest of this many random rows, and so seldom between two clusters.
 const CONTENDERS: usize = 2;
 
-/// On a line, rows are taken within this many standard deviations. At 3, a walk can creep into a cluster 6
-/// away; the tails that it leaves behind instead are joined later.
+/// On a line, rows are taken within this many standard deviations. At 3, a walk can creep into a
+/// cluster 6 away; the tails that it leaves behind instead are joined later.
 const REACH: f64 = 2.5;
+
+/// No walk begins at a row whose squared distance from an earlier walk's mean is within this many
+/// of its own standard deviations of the usual one.
+const TAIL: f64 = 4.0;
 
 const MAX_STEPS: usize = 12;
 
@@ -28,6 +33,12 @@ pub(super) struct Walker<'a> {
 impl Walker<'_> {
     /// The mean of each walk that covered mostly new ground.
     pub(super) fn pieces(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
+        let work = blocks::work(self.points.len(), self.points.dim(), 1);
+        blocks::in_pool(work, || self.cover(rng))
+    }
+
+    fn cover(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
+        let tail = 1.0 + TAIL * (2.0 / self.points.dim() as f64).sqrt();
         let mut is_visited = vec![false; self.points.len()];
         let mut unvisited: Vec<usize> = (0..self.points.len()).collect();
         let mut means = Vec::new();
@@ -43,7 +54,11 @@ impl Walker<'_> {
             // Rows beside ground already covered are a tail, and begin no cluster of their own.
             let walked = self.walk(&start, is_new);
             if let Some(rows) = &walked {
-                means.push(Group::new(self.points, rows).mean);
+                let Group { mean, variance, .. } = Group::new(self.points, rows);
+                // In many dimensions half of a cluster is tail, too much to try row by row.
+                let distances = distances_from(self.points, &mean.to_vec());
+                unvisited.retain(|&row| distances[row] > tail * variance);
+                means.push(mean);
                 self.points.report(Progress::Tried { k: means.len() })?;
             }
             for &row in walked.iter().flatten().chain(&start) {
@@ -56,7 +71,7 @@ impl Walker<'_> {
 
     /// The rows nearest to `row`, itself among them, and the squared distance of the furthest.
     fn neighbourhood(&self, row: usize) -> (f64, Vec<usize>) {
-        let distances = self.distances_from(&self.points.rows().row(row));
+        let distances = distances_from(self.points, &self.points.rows().row(row));
         let count = self
             .first_rows
             .max(distances.len() / ROWS_PER_FIRST_ROW)
@@ -76,7 +91,7 @@ impl Walker<'_> {
             // A few rows are nearer to their own mean than the next row will be.
             let variance = group.variance * (1.0 + 2.0 / (group.count() - 1.0).max(1.0));
             let next = within(
-                &self.distances_from(&group.mean.to_vec()),
+                &distances_from(self.points, &group.mean.to_vec()),
                 stretch * stretch * variance,
             );
             if next.len() <= rows.len() || !is_new(&next) {
@@ -85,10 +100,6 @@ impl Walker<'_> {
             rows = next;
         }
         Some(rows)
-    }
-
-    fn distances_from(&self, point: &[f64]) -> Vec<f64> {
-        distances_to_centres(self.points.rows(), 0, &vec![0; self.points.len()], point)
     }
 }
 
