@@ -40,9 +40,14 @@ pub(crate) fn halve_weighted(points: &Points<'_>, rows: &[(usize, f64)]) -> Opti
         axis = cluster.sum(&cluster.project(&axis));
     }
     let mut halves = cluster.cut(&cluster.project(&axis), 0.0).or_else(|| {
-        // Only an exact symmetry cancels that sum. Any column that varies will do then.
+        // Only an exact symmetry, or one row that outweighs the rest beyond rounding, defeats that
+        // cut. Any column that varies will do then, from either end.
         let mut columns = cluster.columns.rows().into_iter();
-        columns.find_map(|column| cluster.cut(&column, 0.0))
+        columns.find_map(|column| {
+            cluster
+                .cut(&column, 0.0)
+                .or_else(|| cluster.cut(&-&column, 0.0))
+        })
     })?;
 
     for _ in 0..LLOYD_STEPS {

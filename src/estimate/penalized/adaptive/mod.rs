@@ -146,11 +146,7 @@ fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
     if (groups.len() as f64) < MOSTLY_KEPT * shortest as f64 {
         let coarser = coarser_level(&survey.lengths, cloud.points.len(), groups.len());
         if coarser < shortest {
-            let coarse = group_level(coarser);
-            // Coarse pieces can reach across a narrow valley that the fine ones showed clearly.
-            if coarse.len() >= groups.len() || groups.shallowest < valley::DEEP {
-                groups = coarse;
-            }
+            groups = group_level(coarser);
         }
     }
     touching::best_level(cloud, &survey.sweep, &survey.lengths, groups.len().max(1))

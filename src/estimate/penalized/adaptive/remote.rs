@@ -47,10 +47,16 @@ pub(super) fn boosted_sample<'a>(
     })
     .concat();
 
-    let distinct = counts.rows();
-    let probes: Vec<f64> = (0..size)
-        .map(|_| remoteness[distinct[rng.index(distinct.len())] as usize].into())
-        .collect();
+    // Probes go by weight, or a summary's many light rows would leave only the extremes remote.
+    let step = counts.weights().iter().sum::<f64>() / size as f64;
+    let (mut probes, mut ahead) = (Vec::new(), step * rng.uniform());
+    for (&row, &weight) in counts.rows().iter().zip(counts.weights()) {
+        ahead -= weight;
+        while ahead < 0.0 {
+            probes.push(f64::from(remoteness[row as usize]));
+            ahead += step * (0.5 + rng.uniform());
+        }
+    }
     let threshold = quantile(&probes, 1.0 - REMOTE) as f32;
     let is_remote = |row: usize| remoteness[row] >= threshold;
     let boost = (REMOTE_ROWS / (counts.share(is_remote) * size as f64)).max(1.0);

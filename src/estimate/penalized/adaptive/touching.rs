@@ -96,7 +96,8 @@ fn confirm(cloud: &Cloud<'_>, centres: &Array2<f64>, marks: Marks) -> Option<Gro
         }
     }
     let needed = if marks.is_bend { 1.0 } else { STRONG };
-    let is_confirmed = advantage > needed && PAIRS_PER_FAILURE * failures <= touching;
+    let is_confirmed = advantage > f64::max(needed, touching as f64 / 2.0)
+        && PAIRS_PER_FAILURE * failures <= touching;
     (touching == 0 || is_confirmed).then(|| Groups {
         members: pieces.into_iter().map(|piece| vec![piece]).collect(),
         shallowest,

@@ -14,9 +14,6 @@ pub(super) const SIGNIFICANT: f64 = 3.0;
 /// The same where many splits or levels are tried, and any one could add a cluster.
 pub(super) const CONVINCING: f64 = 3.5;
 
-/// The same among all the pairs of pieces of a level.
-pub(super) const DEEP: f64 = 4.0;
-
 /// A valley this deep leaves no doubt.
 pub(super) const CLEAR: f64 = 5.0;
 
