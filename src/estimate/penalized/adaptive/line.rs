@@ -86,6 +86,14 @@ impl Line {
         (upper.mean - lower.mean) / deviation.max(f64::MIN_POSITIVE.sqrt())
     }
 
+    /// Whether a standard deviation of empty line lies between the sides. A long tail can be far
+    /// from the mean of its cluster, but it starts where the cluster ends.
+    pub(super) fn has_gap(&self) -> bool {
+        let places = |side: usize| self.sides[side].iter().map(|mark| mark.place);
+        let gap = places(1).fold(f64::INFINITY, f64::min) - places(0).fold(f64::MIN, f64::max);
+        gap > self.bumps[0].variance.max(self.bumps[1].variance).sqrt()
+    }
+
     pub(super) fn marks(&self) -> impl Iterator<Item = Mark> + Clone {
         self.sides.iter().flatten().chain(&self.passers).copied()
     }

@@ -17,6 +17,9 @@ pub(super) const CONVINCING: f64 = 3.5;
 /// A valley this deep leaves no doubt.
 pub(super) const CLEAR: f64 = 5.0;
 
+/// With this many rows on each side, a wide separation needs no test.
+const MANY_ROWS: usize = 32;
+
 /// Below this the windows see nothing that a fitted shape could confirm.
 const HINT: f64 = 1.5;
 
@@ -46,19 +49,17 @@ pub(super) fn between(cloud: &Cloud<'_>, pieces: &[Piece], pair: [usize; 2]) -> 
 
 /// The depth on one `line`, whatever the shapes of its sides.
 pub(super) fn depth(line: &Line) -> f64 {
-    match gap_depth(line) {
-        Some(gap) if gap > 2.0 * CLEAR => gap,
-        Some(gap) => gap.max(windows::depth(line)),
-        None => windows::depth(line),
-    }
-}
-
-/// The depth that the separation alone proves, if it is more than one blob could give.
-///
-/// The chance that m rows on each side all fall s times closer to their means than they need to
-/// is about s^(2 − 2m), which a normal tail exp(−z²/2) turns into z.
-fn gap_depth(line: &Line) -> Option<f64> {
     let fewest = line.sides[0].len().min(line.sides[1].len());
     let excess = line.separation() / PARTED;
-    (excess > 1.0).then(|| (4.0 * (fewest - 1) as f64 * excess.ln()).sqrt())
+    if fewest >= MANY_ROWS && excess > 2.0 {
+        return f64::INFINITY;
+    }
+    let counted = windows::depth(line);
+    if excess > 1.0 && line.has_gap() {
+        // The chance that m rows on each side all fall s times closer to their means than they
+        // need to is about s^(2 − 2m), which a normal tail exp(−z²/2) turns into z.
+        counted.max((4.0 * (fewest - 1) as f64 * excess.ln()).sqrt())
+    } else {
+        counted
+    }
 }
