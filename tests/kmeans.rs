@@ -177,8 +177,25 @@ fn mini_batch_comes_close_and_covers_every_row() {
 }
 
 #[test]
+fn mini_batch_takes_every_row_of_small_data_for_half_the_iterations() {
+    let data = uniform(20_000, 8, 2);
+    let quick = MiniBatch::new().fit(&data, 20).unwrap();
+    assert_eq!(
+        (quick.iterations(), quick.stop_reason()),
+        (7, StopReason::MaxIterations)
+    );
+    assert!(quick.inertia() < 1.02 * KMeans::new().fit(&data, 20).unwrap().inertia());
+    let mean = MiniBatch::new().fit(&data, 1).unwrap();
+    approx::assert_relative_eq!(
+        mean.centroids()[[0, 0]],
+        data.column(0).mean().unwrap(),
+        max_relative = 1e-12
+    );
+}
+
+#[test]
 fn mini_batch_draws_by_weight() {
-    let data = uniform(20_000, 1, 3);
+    let data = uniform(30_000, 1, 3);
     let weights: Array1<f64> = data.column(0).mapv(|x| if x < 0.5 { 9.0 } else { 1.0 });
     let mean = MiniBatch::new()
         .fit_weighted(&data, &weights, 1)

@@ -17,15 +17,16 @@ use crate::lloyd::{Learner, Solver, Stop, StopReason};
 /// and the inertia still cover every row, exactly. A group too small to turn up in a batch may get
 /// no centre, which [`KMeans`](super::KMeans) would give it.
 ///
-/// Data of no more than one batch is clustered by Lloyd's algorithm.
+/// Where there are no more than five batches of data, batches would only draw the same rows again
+/// and again. Each iteration then takes every row, with momentum, and counts as two batches.
 ///
 /// ```
 /// use kfind::{prelude::*, synth::Blobs};
 ///
-/// let data = Blobs::gaussians(4, 2).size(5000).generate()?.points;
+/// let data = Blobs::gaussians(4, 2).size(10_000).generate()?.points;
 /// let (quick, best) = (MiniBatch::new().fit(&data, 4)?, KMeans::new().fit(&data, 4)?);
 /// assert!(quick.inertia() < 1.01 * best.inertia());
-/// assert_eq!(quick.labels().len(), 20_000);
+/// assert_eq!(quick.labels().len(), 40_000);
 /// # Ok::<(), kfind::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -36,12 +37,12 @@ pub struct MiniBatch<I = KMeansPlusPlus> {
 }
 
 impl MiniBatch {
-    /// 16 batches, with no tolerance: the gain from one batch is too noisy to stop by.
+    /// 14 batches, with no tolerance: the gain from one batch is too noisy to stop by.
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
             runs: Runs {
-                stop: Stop::new(16, 0.0),
+                stop: Stop::new(14, 0.0),
                 restarts: 1,
                 seed: DEFAULT_SEED,
             },
@@ -59,8 +60,7 @@ impl Default for MiniBatch {
 impl<I> MiniBatch<I> {
     shared_setters!(MiniBatch { batch_size });
 
-    /// The rows in a batch. The default is 80 a cluster, but no more than a fifth of the data
-    /// and no fewer than 4,096.
+    /// The rows in a batch. The default is 96 a cluster, and at least 5,000.
     #[must_use]
     pub fn batch_size(self, batch_size: usize) -> Self {
         Self {
@@ -74,20 +74,18 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for MiniBatch<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let (points, stop) = (data.points(), self.runs.stop);
         points.check_k(k)?;
-        let size = self
-            .batch_size
-            .unwrap_or((80 * k).min(points.len() / 5).max(4096));
+        let size = self.batch_size.unwrap_or((96 * k).max(5000));
         require(size > 0, "batch_size", 0.0, "at least 1")?;
-        if size >= points.len() {
-            return self.runs.best(&self.init, data, k, |solver, start, _| {
-                solver.run(start, stop)
-            });
-        }
-
         self.runs.least(Clustering::inertia, |rng| {
             let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);
             let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));
             let start = start_centres(&self.init, sample.as_ref().unwrap_or(data), k, rng)?;
+            if points.len().div_ceil(5) <= size {
+                let passes = stop.max_iter.div_ceil(2);
+                let mut solver = Solver::for_passes(points, passes);
+                let fit = solver.rush(start, Stop::new(passes, stop.tolerance))?;
+                return Ok(Clustering::from_fit(solver, fit));
+            }
             let (centres, iterations, reason) = learn(points, start, size, stop, rng)?;
             let clustering = match Clustering::new(data, narrowed(&centres)) {
                 Err(Error::EmptyCluster { .. }) => {
