@@ -13,8 +13,8 @@ fn main() -> kfind::Result<()> {
         .sizes([160, 30, 70, 120, 40, 60, 100, 25, 80])
         .spreads([1.7, 0.7, 1.1, 1.5, 0.8, 1.2, 1.4, 0.6, 1.0])
         .elongation(1.4)
-        .spacing(8.0);
-    let data = blobs.seed(1).generate()?.points;
+        .spacing(6.5);
+    let data = blobs.seed(5).generate()?.points;
     let found = PenalizedK::new().estimate(&data)?;
     assert_eq!(found.k(), 9);
 
