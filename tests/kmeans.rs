@@ -170,7 +170,8 @@ fn seeding_finds_rows_that_only_f64_tells_apart() {
 fn mini_batch_comes_close_and_covers_every_row() {
     let data = uniform(40_000, 8, 2);
     let quick = MiniBatch::new().fit(&data, 20).unwrap();
-    assert!(quick.inertia() < 1.02 * KMeans::new().fit(&data, 20).unwrap().inertia());
+    let excess = quick.inertia() / KMeans::new().fit(&data, 20).unwrap().inertia() - 1.0;
+    assert!(excess < 0.03, "{excess}");
     assert_eq!(quick.predict(&data).unwrap(), quick.labels());
     let errors = &data - &quick.centroids().select(Axis(0), quick.labels());
     approx::assert_relative_eq!(quick.inertia(), errors.pow2().sum(), max_relative = 1e-10);

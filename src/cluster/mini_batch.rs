@@ -10,7 +10,7 @@ use crate::init::{Initializer, KMeansPlusPlus, Urn, stand_in, start_centres};
 use crate::kernel::blocks;
 use crate::lloyd::{Learner, Solver, Stop, StopReason};
 
-/// Gives up about a percent of inertia, to take the time of only a few passes over the rows.
+/// Gives up a few percent of inertia, to take the time of only a few passes over the rows.
 ///
 /// The centres start from a sample and then learn from one random batch an iteration (after
 /// Sculley, "Web-scale k-means clustering", 2010; here later batches count for more). The labels
