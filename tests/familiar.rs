@@ -193,6 +193,21 @@ fn the_least_data_gives_an_answer() {
 }
 
 #[test]
+fn a_row_of_vanishing_weight_still_lets_the_range_be_met() {
+    let (data, weights) = (array![[0.0], [1.0], [5.0]], array![2e-96, 0.94, 1e-40]);
+    let by_index = ByIndex::new(Silhouette::exact()).k_range(3..=9);
+    assert_eq!(by_index.estimate_weighted(&data, &weights).unwrap().k(), 3);
+    assert_eq!(
+        GapStatistic::new()
+            .k_range(3..=9)
+            .estimate_weighted(&data, &weights)
+            .unwrap()
+            .k(),
+        3
+    );
+}
+
+#[test]
 fn bad_options_are_refused() {
     let data = blobs(2, 2, 0);
     for estimator in estimators(0) {

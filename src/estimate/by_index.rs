@@ -2,6 +2,8 @@
 
 use std::ops::{RangeBounds, RangeInclusive};
 
+use ndarray::{Array2, Axis};
+
 use super::counts::Counts;
 use super::range::KRange;
 use super::sweep::Sweep;
@@ -9,7 +11,7 @@ use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng};
 use crate::error::Result;
-use crate::lloyd::{Solver, Stop, flat};
+use crate::lloyd::{Fit, Solver, Stop, flat};
 use crate::metrics::ValidityIndex;
 
 const DEFAULT_LAST: usize = 30;
@@ -178,9 +180,16 @@ fn in_observations<'a>(distinct: &'a Points<'a>, counts: &Counts<'_>) -> Points<
     )
 }
 
+/// The centres of `fit`, and copies for the driver to place if there are fewer than `k`. A sweep
+/// ends short of its range where a sample misses rows, or they weigh too little to be split off.
+pub(super) fn at_least(k: usize, fit: &Fit) -> Array2<f64> {
+    let clusters: Vec<usize> = (0..fit.k()).cycle().take(k.max(fit.k())).collect();
+    fit.centres.select(Axis(0), &clusters)
+}
+
 /// A fit to all of `points` at each k of `range`.
 fn sweep(points: &Points<'_>, range: RangeInclusive<usize>, rng: &mut Rng) -> Result<Sweep> {
-    let size = SAMPLE.max(64 * range.end());
+    let (least, size) = (*range.start(), SAMPLE.max(64 * range.end()));
     let rough = if points.len() > 2 * size {
         let rows = rand::seq::index::sample(rng, points.len(), size).into_vec();
         Sweep::over(&points.select(&rows), range)?
@@ -189,7 +198,7 @@ fn sweep(points: &Points<'_>, range: RangeInclusive<usize>, rng: &mut Rng) -> Re
     };
     let (mut sweep, mut solver) = (Sweep::default(), Solver::new(points));
     for fit in rough.fits().rev() {
-        sweep.offer(solver.run(fit.centres.clone(), POLISH)?);
+        sweep.offer(solver.run(at_least(least, fit), POLISH)?);
     }
     sweep.mend_rises(&mut solver)?;
     Ok(sweep)

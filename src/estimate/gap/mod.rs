@@ -6,7 +6,7 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use ndarray::Array1;
 
-use super::by_index::{is_at_limit, is_few_values_repeated, merged, peaks};
+use super::by_index::{at_least, is_at_limit, is_few_values_repeated, merged, peaks};
 use super::counts::Counts;
 use super::range::KRange;
 use super::sweep::Sweep;
@@ -127,15 +127,8 @@ impl GapStatistic {
 
         let least = sweep.fits().next().expect("a sweep has a fit");
         let best = self.choice(&curve).map_or(least, |at| fits[at]);
-        let mut centres = best.centres.clone();
-        // A sample of very uneven weights can have fewer distinct rows than the range starts at.
-        while centres.nrows() < *range.start() {
-            centres
-                .push_row(best.centres.row(0))
-                .expect("the widths are equal");
-        }
         let mut solver = Solver::new(points);
-        let fit = solver.run(centres, FINISH)?;
+        let fit = solver.run(at_least(*range.start(), best), FINISH)?;
         Ok(Found {
             hit_limit: is_at_limit(fit.k(), &range, &scorable),
             solver,
