@@ -84,4 +84,8 @@ mod manual {
     struct Readme;
     #[doc = include_str!("../docs/architecture.md")]
     struct Architecture;
+    #[doc = include_str!("../docs/guide.md")]
+    struct Guide;
+    #[doc = include_str!("../docs/streaming.md")]
+    struct Streaming;
 }
