@@ -155,6 +155,16 @@ fn zero_tolerance_stops_when_the_labels_repeat() {
 }
 
 #[test]
+fn centres_that_rounding_leads_in_a_circle_stop() {
+    let nudged = |(row, column): (usize, usize)| f64::from(u8::from(row == 1 && column % 2 == 0));
+    let data = Array2::from_shape_fn((3, 7), nudged) * f64::EPSILON + 1.0;
+    let lloyd = Lloyd::new().tolerance(0.0).max_iter(1000);
+    let model = Cosine::new(lloyd).fit(&data, 2).unwrap();
+    assert_eq!(model.stop_reason(), StopReason::Tolerance);
+    assert!(model.iterations() < 10);
+}
+
+#[test]
 fn restarts_never_worsen_the_inertia_and_can_mend_it() {
     let mut rng = Rng::new(4);
     let data = Array2::from_shape_simple_fn((300, 2), || rng.uniform());

@@ -21,7 +21,7 @@ use crate::error::{Result, require};
 pub enum StopReason {
     /// The labels repeated, so every centre is the mean of its rows.
     Converged,
-    /// The last iteration lowered the inertia by less than the tolerance.
+    /// The last iteration lowered the inertia by less than the tolerance, or only by rounding.
     Tolerance,
     /// The iterations ran out.
     MaxIterations,

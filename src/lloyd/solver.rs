@@ -57,7 +57,7 @@ impl<'a> Solver<'a> {
         let mut centres = self.admissible(start);
         let (k, mut iterations) = (centres.nrows(), 0);
         self.assign(&centres);
-        let mut reason = StopReason::MaxIterations;
+        let (mut reason, mut landmark) = (StopReason::MaxIterations, None);
 
         while iterations < stop.max_iter {
             iterations += 1;
@@ -66,11 +66,12 @@ impl<'a> Solver<'a> {
                 reason = StopReason::Converged;
                 break;
             }
-            // Relocating a centre gains more than these sums can show.
-            let is_settling = stop.tolerance > 0.0 && self.empty_clusters(k).is_empty() && {
-                let before: f64 = self.errors(&centres).sum();
-                before - self.errors(&means).sum::<f64>() <= stop.tolerance * before
-            };
+            // Rounding can lead the centres round in a circle, which then passes a landmark.
+            let is_settling = landmark.as_ref() == Some(&means)
+                || self.is_within_tolerance(&centres, &means, stop.tolerance);
+            if iterations.is_power_of_two() {
+                landmark = Some(centres);
+            }
             centres = means;
             self.points.report(Progress::Iteration {
                 k,
@@ -97,6 +98,21 @@ impl<'a> Solver<'a> {
             iterations,
             reason,
         })
+    }
+
+    /// Whether moving from `centres` to `means` takes no more than `tolerance` off the error.
+    fn is_within_tolerance(
+        &self,
+        centres: &Array2<f64>,
+        means: &Array2<f64>,
+        tolerance: f64,
+    ) -> bool {
+        // Relocating a centre gains more than these sums can show.
+        if tolerance == 0.0 || !self.empty_clusters(centres.nrows()).is_empty() {
+            return false;
+        }
+        let before: f64 = self.errors(centres).sum();
+        before - self.errors(means).sum::<f64>() <= tolerance * before
     }
 
     /// Labels every row with its nearest centre. Returns whether any label changed.
