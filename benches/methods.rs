@@ -5,12 +5,16 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Parser, Subcommand};
+use kfind::metrics::Silhouette;
 use kfind::ndarray::{Array1, Array2, Axis};
 use kfind::prelude::*;
 use kfind::{Rng, synth::Blobs};
 use ndarray_npy::read_npy;
 
 type Outcome = Result<(), Box<dyn Error>>;
+
+/// No method was tuned on the seeds from here on.
+const FIRST_SEED: u64 = 9001;
 
 #[derive(Parser)]
 struct Options {
@@ -40,6 +44,9 @@ enum Task {
         /// Times only the methods whose name contains this.
         #[arg(default_value = "")]
         filter: String,
+        /// Uses f32 instead of f64.
+        #[arg(long)]
+        single: bool,
     },
 }
 
@@ -49,7 +56,11 @@ fn main() -> Outcome {
         Some(Task::Gmeans { trials }) => {
             gmeans_table(trials).and_then(|()| false_splits(20 * trials))
         }
-        Some(Task::Times { filter }) => times::<f64>(&filter).and_then(|()| times::<f32>(&filter)),
+        Some(Task::Times {
+            filter,
+            single: true,
+        }) => times::<f32>(&filter),
+        Some(Task::Times { filter, .. }) => times::<f64>(&filter),
         None => Ok(()),
     }
 }
@@ -109,7 +120,7 @@ fn optima(dir: &Path, seeds: u64) -> Outcome {
             read_npy(&path).map_err(|error| format!("{}: {error}", path.display()))?;
         for (&k, best) in ks.iter().zip(best) {
             let (mut worst, mut seconds) = ([f64::MIN; 3], 0.0);
-            for seed in 0..seeds {
+            for seed in FIRST_SEED..FIRST_SEED + seeds {
                 let start = Instant::now();
                 let genetic = Genetic::new().seed(seed).fit(&data, k)?;
                 seconds += start.elapsed().as_secs_f64();
@@ -168,7 +179,9 @@ fn gmeans_table(trials: u64) -> Outcome {
         for method in [GMeans::as_published(), GMeans::new()] {
             let found =
                 |seed| Ok(method.estimate(&stretched_gaussians(k, dims, seed)?)?.k() as f64);
-            let found: Array1<f64> = (0..trials).map(found).collect::<kfind::Result<_>>()?;
+            let found: Array1<f64> = (FIRST_SEED..FIRST_SEED + trials)
+                .map(found)
+                .collect::<kfind::Result<_>>()?;
             print!(
                 "{:>8.1} ± {:.1}",
                 found.mean().unwrap_or(f64::NAN),
@@ -190,7 +203,7 @@ fn false_splits(trials: u64) -> Outcome {
         for method in [GMeans::as_published(), GMeans::new()] {
             let method = method.significance(0.05).k_range(1..=1);
             let mut splits = 0;
-            for seed in 0..trials {
+            for seed in FIRST_SEED..FIRST_SEED + trials {
                 let data = Blobs::gaussians(1, dims)
                     .size(250)
                     .seed(!seed)
@@ -206,12 +219,13 @@ fn false_splits(trials: u64) -> Outcome {
 }
 
 /// Rows, columns and clusters.
-const SHAPES: [(usize, usize, usize); 5] = [
+const SHAPES: [(usize, usize, usize); 6] = [
     (150, 4, 3),
     (5000, 2, 15),
     (1_000_000, 1, 16),
     (200_000, 16, 50),
     (20_000, 128, 20),
+    (50_000, 8, 500),
 ];
 
 /// A call on data with a known k.
@@ -248,6 +262,8 @@ fn jobs<F: Float>() -> Vec<(&'static str, Job<F>)> {
         ("GMeans", find(GMeans::new())),
         ("SdIterative", find(SdIterative::new())),
         ("SdRecursive", find(SdRecursive::new())),
+        ("ByIndex", find(ByIndex::new(Silhouette::sampled(2000)))),
+        ("GapStatistic", find(GapStatistic::new())),
     ]
 }
 

@@ -1,21 +1,12 @@
 //! The rows of one cluster, for estimators that judge clusters one at a time.
 
-use std::collections::BTreeMap;
-
-use ndarray::{Array1, Array2, ArrayRef1, Axis, aview1};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayRef1, Axis, aview1, s};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use super::counts::Counts;
-use super::{CurvePoint, Estimate};
-use crate::cluster::{Clusterer, Clustering, KMeans};
-use crate::data::{Dataset, Float, Points, Rng};
-use crate::error::Result;
-use crate::init::KMeansPlusPlus;
-use crate::lloyd::{Fit, Merge, Solver, Stop};
-
-/// The end of a range of k that was left open.
-pub(super) const DEFAULT_LAST_K: usize = 1000;
+use crate::data::{Points, Rng};
+use crate::kernel::blocks;
 
 /// A value along a line, and its weight.
 pub(super) type Position = (f64, f64);
@@ -88,15 +79,14 @@ impl Group {
         if !self.variance.is_normal() {
             return None;
         }
-        let scales = (&self.weights / self.weights.sum()).sqrt() / self.variance.sqrt();
-        let scaled = &self.offsets * &scales.insert_axis(Axis(1));
-        let covariance = (dim <= rows.min(256)).then(|| scaled.t().dot(&scaled));
+        let shares = &self.weights / self.weights.sum() / self.variance;
+        let covariance = (dim <= rows.min(256)).then(|| self.second_moments(&shares));
 
         let mut axis = Array1::from_shape_simple_fn(dim, || rng.sample(StandardNormal));
         for _ in 0..ITERATIONS {
             let next = match &covariance {
                 Some(covariance) => covariance.dot(&axis),
-                None => combination(&scaled, &scaled.dot(&axis)),
+                None => combination(&self.offsets, &(self.offsets.dot(&axis) * &shares)),
             };
             let next = unit(next)?;
             let has_settled = (next.dot(&axis) - 1.0).abs() < 1e-6;
@@ -106,6 +96,18 @@ impl Group {
             }
         }
         Some(axis)
+    }
+
+    /// The sum of the rows' outer products, each times its factor.
+    fn second_moments(&self, factors: &Array1<f64>) -> Array2<f64> {
+        let (rows, dim) = self.offsets.dim();
+        let mut sum = Array2::zeros((dim, dim));
+        for block in blocks::ranges(rows, 256) {
+            let offsets = self.offsets.slice(s![block.clone(), ..]);
+            let scaled = &offsets * &factors.slice(s![block]).insert_axis(Axis(1));
+            general_mat_mul(1.0, &offsets.t(), &scaled, 1.0, &mut sum);
+        }
+        sum
     }
 
     /// A direction in which the rows are skewed, by power iteration on their third moments. Among
@@ -141,92 +143,4 @@ fn rows_mut(array: &mut Array2<f64>) -> impl Iterator<Item = &mut [f64]> {
 pub(super) fn unit(vector: Array1<f64>) -> Option<Array1<f64>> {
     let length = vector.dot(&vector).sqrt();
     length.is_normal().then(|| vector / length)
-}
-
-/// One or more centres as the rows of an array.
-pub(super) fn stacked(centres: &[Array1<f64>]) -> Array2<f64> {
-    Array2::from_shape_fn((centres.len(), centres[0].len()), |(row, column)| {
-        centres[row][column]
-    })
-}
-
-/// The centres of `fit`, with one for both of each of `pairs`. A pair is passed over if an earlier
-/// one has taken either cluster.
-pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2]>) -> Array2<f64> {
-    let (mut centres, mut is_taken) = (Vec::new(), vec![false; fit.k()]);
-    for pair @ [a, b] in pairs {
-        if !is_taken[a] && !is_taken[b] {
-            (is_taken[a], is_taken[b]) = (true, true);
-            centres.push(Merge { pair, cost: 0.0 }.centre(fit));
-        }
-    }
-    let untouched = (0..fit.k()).filter(|&cluster| !is_taken[cluster]);
-    centres.extend(untouched.map(|cluster| fit.centres.row(cluster).to_owned()));
-    stacked(&centres)
-}
-
-/// The estimate for a handful of distinct rows, each much repeated: as many clusters as the range
-/// allows. No test can tell this, since it takes the copies for one observation each.
-pub(super) fn spikes<F: Float>(
-    data: &Dataset<'_, F>,
-    counts: &Counts<'_>,
-    last: usize,
-) -> Option<Result<Estimate<F>>> {
-    const MUCH_REPEATED: f64 = 8.0;
-    let weights = counts.weights();
-    (counts.is_handful() && weights.iter().all(|&weight| weight >= MUCH_REPEATED)).then(|| {
-        let clustering = KMeans::new().cluster(data, weights.len().min(last))?;
-        Trail::default().into_estimate(clustering, last < weights.len())
-    })
-}
-
-/// Fits every row from `centres`, or afresh if there are fewer than `least` of them.
-pub(super) fn fit_all_rows<F: Float>(
-    points: &Points<'_>,
-    centres: Array2<f64>,
-    least: usize,
-    stop: Stop,
-    rng: &mut Rng,
-) -> Result<Clustering<F>> {
-    points.check_k(centres.nrows().max(least))?;
-    let mut solver = Solver::for_passes(points, 4);
-    let fit = if centres.nrows() < least {
-        solver.run(KMeansPlusPlus::centres(points, least, rng)?, CONVERGE)?
-    } else {
-        solver.run(centres, stop)?
-    };
-    Ok(Clustering::from_fit(solver, fit))
-}
-
-/// Lloyd's algorithm, until little changes.
-pub(super) const CONVERGE: Stop = Stop::new(100, 1e-5);
-
-/// The curve of a search that may come to the same k more than once. The last visit stands.
-#[derive(Debug, Default)]
-pub(super) struct Trail(BTreeMap<usize, CurvePoint>);
-
-impl Trail {
-    pub(super) fn record(&mut self, k: usize, inertia: f64, score: f64) {
-        self.0.insert(k, CurvePoint::new(k, inertia, score));
-    }
-
-    /// The estimate whose one candidate is `clustering`. A k that was not visited scores 0.
-    pub(super) fn into_estimate<F: Float>(
-        mut self,
-        clustering: Clustering<F>,
-        hit_limit: bool,
-    ) -> Result<Estimate<F>> {
-        let k = clustering.k();
-        self.record(
-            k,
-            clustering.inertia(),
-            self.0.get(&k).map_or(0.0, |point| point.score),
-        );
-        Estimate::new(
-            clustering,
-            vec![k],
-            self.0.into_values().collect(),
-            hit_limit,
-        )
-    }
 }

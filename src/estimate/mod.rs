@@ -9,6 +9,7 @@ mod penalized;
 mod range;
 mod result;
 mod sd;
+mod splitting;
 mod sweep;
 
 pub use by_index::*;

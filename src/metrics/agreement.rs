@@ -2,10 +2,9 @@
 
 use ndarray::ArrayRef2;
 
-use crate::data::{Dataset, Float, widened};
+use crate::data::{Dataset, Float};
 use crate::error::{Error, Result};
 use crate::kernel::{Rows, Search};
-use crate::lloyd::flat;
 
 /// The adjusted Rand index of two labellings (Hubert and Arabie, "Comparing partitions", 1985):
 /// 1 for the same partition under any names, and about 0 for unrelated ones.
@@ -97,8 +96,12 @@ pub fn centroid_index<F: Float>(a: &ArrayRef2<F>, b: &ArrayRef2<F>) -> Result<us
         }
     })?;
     // As one data set, they are brought into a safe range by the same factor.
-    let both = widened(&Dataset::new(&both)?.view());
-    let (a, b) = flat(&both).split_at(a.len());
+    let values: Vec<f64> = Dataset::new(&both)?
+        .view()
+        .iter()
+        .map(|&value| value.into())
+        .collect();
+    let (a, b) = values.split_at(a.len());
     let orphans = |from: &[f64], to: &[f64]| {
         let mut chosen = Search::new(&Rows::new(from, both.ncols()), None, to).labels();
         chosen.sort_unstable();

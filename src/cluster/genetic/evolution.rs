@@ -63,7 +63,7 @@ impl<'a> Evolution<'a> {
         rng: &mut Rng,
     ) -> Result<Self> {
         // Drawn by weight, so that cells are where the weight is.
-        let sample = stand_in(points, (8 * k).max(4096), k, rng);
+        let sample = stand_in(points, filed_rows(k), k, rng);
         let tree = Quadtree::new(sample.as_ref().unwrap_or(points));
         let niches = sizes.clone().map(|_| Vec::new()).collect();
         let mut evolution = Self {
@@ -194,6 +194,11 @@ impl<'a> Evolution<'a> {
         };
         &least_by(std::iter::once(first).chain(others), |cell| -cost(cell)).centroid
     }
+}
+
+/// The most rows that the tree is built from.
+pub(super) fn filed_rows(k: usize) -> usize {
+    (8 * k).max(4096)
 }
 
 /// The most contenders for a place in a mutation.

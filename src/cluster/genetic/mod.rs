@@ -145,7 +145,12 @@ impl Genetic {
         points.check_k(k)?;
         let sizes = self.sizes(points, k);
         let individuals = (sizes.clone().count() + 12).saturating_mul(self.population.div_ceil(4));
-        ensure_memory::<f64>(individuals.saturating_mul(sizes.end() * (points.dim() + 3)))?;
+        // The tree has up to two cells a row, and is built from a copy of them.
+        let cells = 3 * points.len().min(evolution::filed_rows(k));
+        let centres = individuals
+            .saturating_mul(*sizes.end())
+            .saturating_add(cells + points.len().min(sample_size(k)));
+        ensure_memory::<f64>(centres.saturating_mul(points.dim() + 3))?;
 
         let mut rng = Rng::new(self.seed);
         let sample = telling_sample(points, *sizes.end(), &mut rng)?;
@@ -193,13 +198,17 @@ impl<F: Float> Clusterer<F> for Genetic {
     }
 }
 
+fn sample_size(k: usize) -> usize {
+    (100 * k).max(20_000)
+}
+
 /// For large data, a sample that keeps small far groups and has room for `k` centres.
 fn telling_sample<'a>(
     points: &'a Points<'a>,
     k: usize,
     rng: &mut Rng,
 ) -> Result<Option<Points<'a>>> {
-    let size = (100 * k).max(20_000);
+    let size = sample_size(k);
     if points.len() <= size {
         return Ok(None);
     }

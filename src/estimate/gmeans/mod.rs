@@ -5,13 +5,13 @@ mod normality;
 mod rounds;
 
 use std::collections::BTreeMap;
-use std::ops::RangeBounds;
+use std::ops::{RangeBounds, RangeInclusive};
 
 use ndarray::Array2;
 
-use super::counts::Counts;
-use super::group::{CONVERGE, DEFAULT_LAST_K, Trail, fit_all_rows, spikes};
+use super::counts::Sample;
 use super::range::KRange;
+use super::splitting::{CONVERGE, Trail, fit_all_rows, on_sample};
 use super::{Estimate, KEstimator};
 use crate::cluster::{Clusterer, KMeans, Lloyd, checked_clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
@@ -130,17 +130,31 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
             significance,
             "between 0 and 1",
         )?;
-        let (first, last) = self
-            .range
-            .resolve(data.points(), DEFAULT_LAST_K)?
-            .into_inner();
-        let mut rng = Rng::new(self.seed);
-        let counts = Counts::new(data.points());
-        if let Some(estimate) = spikes(data, &counts, last) {
-            return estimate;
-        }
-        let sample = counts.sample(SAMPLE_SIZE, &mut rng);
-        let sampled = data.with_points(sample.exact.select(&Vec::from_iter(0..sample.exact.len())));
+        on_sample(
+            data,
+            self.range,
+            SAMPLE_SIZE,
+            self.seed,
+            |sample, range, rng| self.search_sample(data, sample, range, rng),
+        )
+    }
+}
+
+impl<C> GMeans<C> {
+    fn search_sample<F: Float>(
+        &self,
+        data: &Dataset<'_, F>,
+        sample: &Sample<'_>,
+        range: RangeInclusive<usize>,
+        rng: &mut Rng,
+    ) -> Result<Estimate<F>>
+    where
+        C: Clusterer<F>,
+    {
+        let (first, last) = range.into_inner();
+        let weights = sample.exact.weights().map(Into::into);
+        let sampled =
+            data.with_points(sample.exact.derive(sample.exact.rows().borrowed(), weights));
         let most = sampled.count_distinct(last);
 
         let refit = |solver: &mut Solver<'_>, centres: Array2<f64>| match &self.clusterer {
@@ -151,7 +165,7 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
             None => solver.run(centres, CONVERGE),
         };
         let mut rounds = Rounds {
-            sample: &sample,
+            sample,
             test: self.test,
             refit: &refit,
             solver: Solver::new(&sample.exact),
@@ -161,14 +175,14 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
         let start = KMeans::new()
             .seed(self.seed)
             .cluster(&sampled, first.min(most))?;
-        let (mut fit, hit_limit) = rounds.grow(start.wide_centres(), most, &mut rng)?;
+        let (mut fit, hit_limit) = rounds.grow(start.wide_centres(), most, rng)?;
         if !self.test.is_published && !hit_limit {
-            fit = rounds.rejoin(fit, first, &mut rng)?;
+            fit = rounds.rejoin(fit, first, rng)?;
         }
 
         let clustering = match &self.clusterer {
             Some(clusterer) => checked_clustering(clusterer, data, fit.k().max(first))?,
-            None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, &mut rng)?,
+            None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, rng)?,
         };
         let estimate = rounds.trail.into_estimate(clustering, hit_limit)?;
         Ok(estimate.with_score_name("clusters that fail the test"))

@@ -9,7 +9,8 @@ use super::anderson_darling::{Correction, p_value};
 use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Sample;
-use crate::estimate::group::{CONVERGE, Group};
+use crate::estimate::group::Group;
+use crate::estimate::splitting::CONVERGE;
 use crate::lloyd::Solver;
 
 /// The test has no power on fewer observations, and its level is not known.

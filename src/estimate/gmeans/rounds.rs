@@ -8,7 +8,7 @@ use super::normality::{Rejection, Test, two_means};
 use crate::data::{Progress, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Sample;
-use crate::estimate::group::{Trail, stacked, with_pairs_joined};
+use crate::estimate::splitting::{Trail, stacked, with_pairs_joined};
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, cheapest_merges};
 

@@ -5,7 +5,8 @@ use ndarray::Array2;
 use super::tolerance::Tolerance;
 use crate::data::{Points, Progress};
 use crate::error::Result;
-use crate::estimate::group::{Group, with_pairs_joined};
+use crate::estimate::group::Group;
+use crate::estimate::splitting::with_pairs_joined;
 use crate::kernel::{blocks, squared_distance};
 use crate::lloyd::{Fit, Solver, Stop, centre};
 

@@ -1,5 +1,7 @@
 //! What the walk and the recursion share: the sample, the range, and the last fit.
 
+use std::ops::RangeInclusive;
+
 use ndarray::Array1;
 
 use super::join::join;
@@ -8,11 +10,12 @@ use crate::cluster::{Clusterer, Exact1d};
 use crate::data::{Dataset, Float, Points, Progress, Rng, Transform};
 use crate::error::{Error, Result, require};
 use crate::estimate::Estimate;
-use crate::estimate::counts::Counts;
-use crate::estimate::group::{
-    CONVERGE, DEFAULT_LAST_K, Position, Trail, fit_all_rows, spikes, stacked,
-};
+use crate::estimate::counts::{Counts, Sample};
+use crate::estimate::group::Position;
 use crate::estimate::range::KRange;
+use crate::estimate::splitting::{
+    CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
+};
 use crate::lloyd::Stop;
 
 /// The mended methods search data of more than twice as many observations on a sample this large.
@@ -63,6 +66,7 @@ impl Search {
         }
         let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
         let size = data.nrows().max(SAMPLE_SIZE);
+        ensure_room(data.points(), size)?;
         let sample = Counts::new(data.points())
             .sample(size, &mut Rng::new(self.seed))
             .exact;
@@ -81,23 +85,34 @@ impl Search {
         Ok(estimate.with_score_name("count"))
     }
 
-    /// Joins the pieces that `propose` gives the means of, and counts those of `min_size` or more.
+    /// Searches a sample, in which `propose` finds the means of pieces.
     pub(super) fn mended<F: Float>(
         &self,
         data: &Dataset<'_, F>,
         propose: impl Fn(&Points<'_>, &mut Rng) -> Result<Vec<Array1<f64>>>,
     ) -> Result<Estimate<F>> {
-        let (first, last) = self
-            .range
-            .resolve(data.points(), DEFAULT_LAST_K)?
-            .into_inner();
-        let mut rng = Rng::new(self.seed);
-        let counts = Counts::new(data.points());
-        if let Some(estimate) = spikes(data, &counts, last) {
-            return estimate;
-        }
-        let sample = counts.sample(SAMPLE_SIZE, &mut rng);
-        let mut pieces = propose(&sample.spread, &mut rng)?;
+        on_sample(
+            data,
+            self.range,
+            SAMPLE_SIZE,
+            self.seed,
+            |sample, range, rng| {
+                let pieces = propose(&sample.spread, rng)?;
+                self.count(data, sample, pieces, range, rng)
+            },
+        )
+    }
+
+    /// Joins `pieces`, and counts those of `min_size` or more.
+    fn count<F: Float>(
+        &self,
+        data: &Dataset<'_, F>,
+        sample: &Sample<'_>,
+        mut pieces: Vec<Array1<f64>>,
+        range: RangeInclusive<usize>,
+        rng: &mut Rng,
+    ) -> Result<Estimate<F>> {
+        let (first, last) = range.into_inner();
         pieces.truncate(
             sample
                 .spread
@@ -137,7 +152,7 @@ impl Search {
                 },
             )
         };
-        let clustering = fit_all_rows(data.points(), centres, first, stop, &mut rng)?;
+        let clustering = fit_all_rows(data.points(), centres, first, stop, rng)?;
         let estimate = trail.into_estimate(clustering, hit_limit)?;
         Ok(estimate.with_score_name("separation of the closest pieces, over that needed"))
     }

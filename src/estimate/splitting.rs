@@ -1,0 +1,134 @@
+//! How the estimators that split and join clusters begin and end a search.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use ndarray::{Array1, Array2};
+
+use super::counts::{Counts, Sample};
+use super::range::KRange;
+use super::{CurvePoint, Estimate};
+use crate::cluster::{Clusterer, Clustering, KMeans};
+use crate::data::{Dataset, Float, Points, Rng};
+use crate::error::{Result, ensure_memory};
+use crate::init::KMeansPlusPlus;
+use crate::lloyd::{Fit, Merge, Solver, Stop};
+
+/// The end of a range of k that was left open.
+pub(super) const DEFAULT_LAST_K: usize = 1000;
+
+/// Runs `search` on a sample of about `size` observations, with the k that are possible in `range`.
+pub(super) fn on_sample<F: Float>(
+    data: &Dataset<'_, F>,
+    range: KRange,
+    size: usize,
+    seed: u64,
+    search: impl FnOnce(&Sample<'_>, RangeInclusive<usize>, &mut Rng) -> Result<Estimate<F>>,
+) -> Result<Estimate<F>> {
+    let range = range.resolve(data.points(), DEFAULT_LAST_K)?;
+    ensure_room(data.points(), size)?;
+    let counts = Counts::new(data.points());
+    if let Some(estimate) = spikes(data, &counts, *range.end()) {
+        return estimate;
+    }
+    let mut rng = Rng::new(seed);
+    let sample = counts.sample(size, &mut rng);
+    drop(counts);
+    search(&sample, range, &mut rng)
+}
+
+/// Checks that there is memory to count `points`, and to search a sample of `size` observations.
+pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
+    // The sample as it is and spread, the groups being judged, and the parts cut from those.
+    const COPIES: usize = 6;
+    let sampled = points.len().min(2 * size);
+    ensure_memory::<f64>(3 * points.len() + sampled.saturating_mul(COPIES * (points.dim() + 1)))
+}
+
+/// One or more centres as the rows of an array.
+pub(super) fn stacked(centres: &[Array1<f64>]) -> Array2<f64> {
+    Array2::from_shape_fn((centres.len(), centres[0].len()), |(row, column)| {
+        centres[row][column]
+    })
+}
+
+/// The centres of `fit`, with one for both of each of `pairs`. A pair is passed over if an earlier
+/// one has taken either cluster.
+pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2]>) -> Array2<f64> {
+    let (mut centres, mut is_taken) = (Vec::new(), vec![false; fit.k()]);
+    for pair @ [a, b] in pairs {
+        if !is_taken[a] && !is_taken[b] {
+            (is_taken[a], is_taken[b]) = (true, true);
+            centres.push(Merge { pair, cost: 0.0 }.centre(fit));
+        }
+    }
+    let untouched = (0..fit.k()).filter(|&cluster| !is_taken[cluster]);
+    centres.extend(untouched.map(|cluster| fit.centres.row(cluster).to_owned()));
+    stacked(&centres)
+}
+
+/// The estimate for a handful of distinct rows, each much repeated: as many clusters as the range
+/// allows. No test can tell this, since it takes the copies for one observation each.
+fn spikes<F: Float>(
+    data: &Dataset<'_, F>,
+    counts: &Counts<'_>,
+    last: usize,
+) -> Option<Result<Estimate<F>>> {
+    const MUCH_REPEATED: f64 = 8.0;
+    let weights = counts.weights();
+    (counts.is_handful() && weights.iter().all(|&weight| weight >= MUCH_REPEATED)).then(|| {
+        let clustering = KMeans::new().cluster(data, weights.len().min(last))?;
+        Trail::default().into_estimate(clustering, last < weights.len())
+    })
+}
+
+/// Fits every row from `centres`, or afresh if there are fewer than `least` of them.
+pub(super) fn fit_all_rows<F: Float>(
+    points: &Points<'_>,
+    centres: Array2<f64>,
+    least: usize,
+    stop: Stop,
+    rng: &mut Rng,
+) -> Result<Clustering<F>> {
+    points.check_k(centres.nrows().max(least))?;
+    let mut solver = Solver::for_passes(points, 4);
+    let fit = if centres.nrows() < least {
+        solver.run(KMeansPlusPlus::centres(points, least, rng)?, CONVERGE)?
+    } else {
+        solver.run(centres, stop)?
+    };
+    Ok(Clustering::from_fit(solver, fit))
+}
+
+/// Lloyd's algorithm, until little changes.
+pub(super) const CONVERGE: Stop = Stop::new(100, 1e-5);
+
+/// The curve of a search that may come to the same k more than once. The last visit stands.
+#[derive(Debug, Default)]
+pub(super) struct Trail(BTreeMap<usize, CurvePoint>);
+
+impl Trail {
+    pub(super) fn record(&mut self, k: usize, inertia: f64, score: f64) {
+        self.0.insert(k, CurvePoint::new(k, inertia, score));
+    }
+
+    /// The estimate whose one candidate is `clustering`. A k that was not visited scores 0.
+    pub(super) fn into_estimate<F: Float>(
+        mut self,
+        clustering: Clustering<F>,
+        hit_limit: bool,
+    ) -> Result<Estimate<F>> {
+        let k = clustering.k();
+        self.record(
+            k,
+            clustering.inertia(),
+            self.0.get(&k).map_or(0.0, |point| point.score),
+        );
+        Estimate::new(
+            clustering,
+            vec![k],
+            self.0.into_values().collect(),
+            hit_limit,
+        )
+    }
+}
