@@ -9,7 +9,9 @@ fn is_free_of_units(method: &Method<f64>) -> bool {
     method.has_room() && !method.is("SdRecursive::as_published")
 }
 
-fn assert_unmoved_by(method: &Method<f64>, changes: &[&dyn Fn(&Array2<f64>) -> Array2<f64>]) {
+type Change = dyn Fn(&Array2<f64>) -> Array2<f64>;
+
+fn assert_unmoved_by(method: &Method<f64>, changes: &[&Change]) {
     let data = method.fitted(&clear_data(40));
     let model = method.run(&data, 3);
     for change in changes {
@@ -49,11 +51,17 @@ fn reordering_the_columns() {
 
 #[test]
 fn rotating() {
-    let turn = array![[2.0, -1.0, 2.0], [2.0, 2.0, -1.0], [-1.0, 2.0, 2.0]] / 3.0;
+    let turned = |x: &Array2<f64>| {
+        x.dot(&array![
+            [2.0, -1.0, 2.0],
+            [2.0, 2.0, -1.0],
+            [-1.0, 2.0, 2.0]
+        ]) / 3.0
+    };
     let has_no_axes =
         |method: &Method<f64>| !method.takes_one_column() && !method.is("Standardized");
     check(methods(), has_no_axes, |method| {
-        assert_unmoved_by(method, &[&|x| x.dot(&turn)])
+        assert_unmoved_by(method, &[&turned])
     });
 }
 
