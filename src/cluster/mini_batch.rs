@@ -78,6 +78,7 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for MiniBatch<I> {
         require(size > 0, "batch_size", 0.0, "at least 1")?;
         self.runs.least(Clustering::inertia, |rng| {
             let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);
+            points.ensure_room_for(seed_rows)?;
             let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));
             let start = start_centres(&self.init, sample.as_ref().unwrap_or(data), k, rng)?;
             if points.len().div_ceil(5) <= size {

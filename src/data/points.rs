@@ -152,6 +152,11 @@ impl<'a> Points<'a> {
         Ok(())
     }
 
+    /// Checks that there is memory to copy `count` of these rows, or all if they are fewer.
+    pub(crate) fn ensure_room_for(&self, count: usize) -> Result<()> {
+        ensure_memory::<u8>(count.min(self.len()) * (self.rows.bytes_per_row() + 16))
+    }
+
     /// Tells the observer, if there is one.
     pub(crate) fn report(&self, progress: Progress) -> Result<()> {
         match self.observer {

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::Initializer;
 use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
-use crate::error::Result;
+use crate::error::{Result, ensure_memory};
 use crate::kernel::{Potential, blocks};
 use crate::lloyd::{Solver, Stop};
 
@@ -42,6 +42,7 @@ impl KMeansPlusPlus {
         let mut seeds = if points.len() <= 2 * size {
             greedy_seeds(points, k, rng)?
         } else {
+            points.ensure_room_for(size)?;
             let picks = telling_sample(points, k, size, rng)?;
             let seeds = greedy_seeds(&points.reweighted(&picks), k, rng)?;
             seeds.into_iter().map(|seed| picks[seed].0).collect()
@@ -66,6 +67,7 @@ impl<F: Float> Initializer<F> for KMeansPlusPlus {
 
 /// Up to `k` rows: fewer if all the others lie on them.
 fn greedy_seeds(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Vec<usize>> {
+    ensure_memory::<f32>(points.len().next_multiple_of(64) * (points.dim() + 16))?;
     let trials = 2 + (k as f64).ln() as usize;
     blocks::in_pool(blocks::work(points.len(), points.dim(), trials) / 2, || {
         let mut potential = Potential::new(points.rows(), points.weights());

@@ -79,6 +79,13 @@ impl<'a> Rows<'a> {
         self.dim
     }
 
+    pub(crate) fn bytes_per_row(&self) -> usize {
+        match self.values {
+            Values::Single(_) => 4 * self.dim,
+            Values::Double(_) => 8 * self.dim,
+        }
+    }
+
     pub(super) fn values(&self) -> &Values<'a> {
         &self.values
     }

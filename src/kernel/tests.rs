@@ -161,3 +161,11 @@ fn the_largest_draw_lands_on_a_row_that_has_cost() {
     potential.take_best(&[4]);
     assert_eq!(potential.draw(&[0.0, 1.0]), Some(vec![0, 3]));
 }
+
+#[test]
+fn asking_for_huge_pages_changes_no_byte() {
+    for len in [0, 1, (1 << 21) - 1, 1 << 21, (1 << 22) + 1, (3 << 21) - 7] {
+        assert!(pages::zeros::<u8>(len) == vec![0; len]);
+        assert!(pages::filled(len, 7_u8) == vec![7; len]);
+    }
+}
