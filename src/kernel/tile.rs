@@ -141,26 +141,34 @@ impl<'a, F: Element> Frame<'a, F> {
         mut store: impl FnMut(usize, &[S::f32s]),
     ) {
         let (lanes, len) = (S::f32s::LEN, self.padded_dim::<S>());
-        let (mut slices, mut later) = ([self.row::<S>(0); MAX_LANES], [0; MAX_LANES]);
+        let mut slices = [self.row::<S>(0); MAX_LANES];
         for lane in 0..lanes {
             slices[lane] = self.row::<S>(rows[lane] as usize);
-            later[lane] = ahead[lane] as usize * self.dim;
         }
-        // Memory is fastest when read in order, so the fetches take one row after the other.
-        let (mut row, mut axis) = (axes.start * lanes / len, axes.start * lanes % len);
+        let is_run = ahead[lanes - 1].wrapping_sub(ahead[0]) as usize == lanes - 1;
         for first in axes.step_by(lanes) {
-            let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
-            for lane in 0..lanes {
-                square[lane] = self.load(simd, slices[lane], first);
-                for line in (0..lanes).step_by(64 / size_of::<F>()) {
-                    prefetch(self.values, later[row % MAX_LANES] + axis + line);
+            if is_run {
+                // Memory is fastest when read in order.
+                let start = ahead[0] as usize * self.dim;
+                let share = first * lanes..self.dim.min(first + lanes) * lanes;
+                for offset in share.step_by(64 / size_of::<F>()) {
+                    prefetch(self.values, start + offset);
                 }
-                axis += lanes;
-                if axis == len {
-                    prefetch(self.values, later[row % MAX_LANES] + self.dim - 1);
-                    (row, axis) = (row + 1, 0);
+            } else {
+                self.prefetch::<S>(&ahead[..lanes], first);
+                if first + lanes == len {
+                    self.prefetch::<S>(&ahead[..lanes], self.dim - 1);
                 }
             }
+            let mut square = [S::f32s::splat(simd, 0.0); MAX_LANES];
+            macro_rules! unrolled {
+                ($($lane:literal)*) => {$(
+                    if $lane < lanes {
+                        square[$lane] = self.load(simd, slices[$lane], first);
+                    }
+                )*};
+            }
+            unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
             store(first, &transpose(square)[..lanes]);
         }
     }
