@@ -10,7 +10,7 @@ use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng};
-use crate::error::Result;
+use crate::error::{Result, ensure_memory};
 use crate::lloyd::{Fit, Solver, Stop, flat};
 use crate::metrics::ValidityIndex;
 
@@ -79,6 +79,7 @@ impl<F: Float, I: ValidityIndex<F>> KEstimator<F> for ByIndex<I> {
         let points = data.points();
         let range = self.range.resolve(points, DEFAULT_LAST)?;
         points.check_k(*range.end())?;
+        ensure_room(points, 2 * points.len().min(2 * SAMPLE), *range.end())?;
         let counts = Counts::new(points);
         let distinct = merged(points, &counts);
         let counted = data.with_points(in_observations(&distinct, &counts));
@@ -118,6 +119,17 @@ impl<F: Float, I: ValidityIndex<F>> KEstimator<F> for ByIndex<I> {
         let estimate = Estimate::new(clustering, candidates, curve, hit_limit)?;
         Ok(estimate.with_score_name(name).with_remarks([remark]))
     }
+}
+
+/// Checks that there is memory to count `points`, to copy `rows` rows, and to sweep up to `last`.
+pub(super) fn ensure_room(points: &Points<'_>, rows: usize, last: usize) -> Result<()> {
+    // A sweep climbs half as far again, and keeps the centres of every level.
+    let top = (last + last / 2 + 2).min(points.len());
+    let rows = rows.saturating_add(top.saturating_mul(top + 8));
+    ensure_memory::<f64>(
+        rows.saturating_mul(points.dim())
+            .saturating_add(6 * points.len()),
+    )
 }
 
 /// The k of the highest local maxima of `merit`, the best first and the least on a tie.

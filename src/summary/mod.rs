@@ -12,7 +12,7 @@ use ndarray::{ArrayRef1, ArrayRef2, ArrayView2};
 
 use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, MAX_ROWS, checked_rows, checked_weights};
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, ensure_memory, require};
 use crate::estimate::{Estimate, KEstimator};
 use crate::kernel::blocks;
 use sample::{MAX_WEIGHT, Sample};
@@ -20,6 +20,9 @@ use sieve::Sieve;
 
 const DEFAULT_CAPACITY: usize = 65_536;
 const MIN_CAPACITY: usize = 64;
+
+/// The bytes for each row held that it takes to make room: hashes, chances and picks.
+const SCRATCH: usize = 64;
 
 /// A stand-in of fixed size for any number of rows, on which to find k and to fit centres.
 ///
@@ -82,7 +85,7 @@ impl<F: Float> Summary<F> {
 
     /// The most rows to hold: at least 64, and best 250 or more for each cluster expected.
     ///
-    /// Memory grows only as rows come, and peaks at about three copies of this many.
+    /// Memory grows only as rows come. Thinning them takes up to about as much again for a moment.
     #[must_use]
     pub fn capacity(self, capacity: usize) -> Self {
         Self { capacity, ..self }
@@ -100,6 +103,7 @@ impl<F: Float> Summary<F> {
     /// # Errors
     /// If it is not finite or has another number of columns than earlier rows, or the capacity is
     /// out of range. The summary is then unchanged. An error counts rows within the chunk.
+    /// If memory runs out, part of the chunk may have been taken in.
     pub fn update(&mut self, chunk: &ArrayRef2<F>) -> Result<()> {
         self.take(chunk, None)
     }
@@ -264,7 +268,7 @@ impl<F: Float> Summary<F> {
             while start < len {
                 // What follows a change of sieve is sifted again, so no slab is longer than the
                 // sample, which each change passes over anyway.
-                let end = len.min(start + self.capacity);
+                let end = len.min(start + self.capacity.min(DEFAULT_CAPACITY));
                 let weights = weights.map(|weights| &weights[start..end]);
                 start += self.admit(&values[start * dim..end * dim], weights)?;
             }
@@ -297,7 +301,8 @@ impl<F: Float> Summary<F> {
     /// Frees at least a quarter of the capacity: by merging equal rows if that is enough, and
     /// otherwise by a sieve that leaves the sample half full.
     fn make_room(&mut self) -> Result<()> {
-        self.sample.merge_equal_rows();
+        ensure_memory::<[u8; SCRATCH]>(self.sample.len())?;
+ self.sample.merge_equal_rows();
         while self.sample.len() > self.capacity - self.capacity / 4 {
             let (sieve, passed) = Sieve::fit(&self.sample, self.capacity / 2, self.draw)?;
             self.draw = self.draw.wrapping_add(self.sample.len() as u64);

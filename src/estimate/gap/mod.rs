@@ -6,7 +6,7 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use ndarray::Array1;
 
-use super::by_index::{at_least, is_at_limit, is_few_values_repeated, merged, peaks};
+use super::by_index::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
 use super::counts::Counts;
 use super::range::KRange;
 use super::sweep::Sweep;
@@ -22,6 +22,9 @@ const DEFAULT_LAST: usize = 30;
 
 /// Data of more than twice this many observations is judged on about this many.
 const SAMPLE: usize = 2048;
+
+/// The most copies of a sample that are held at once, to fit its box or to draw from one.
+const COPIES: usize = 6;
 
 /// By how many standard errors of their difference a larger k must beat a smaller one.
 const MARGIN: f64 = 2.5;
@@ -104,13 +107,19 @@ impl GapStatistic {
         )?;
         let range = self.range.resolve(points, DEFAULT_LAST)?;
         points.check_k(*range.end())?;
+        let sample_size = SAMPLE.max(64 * range.end());
+        ensure_room(
+            points,
+            COPIES * points.len().min(2 * sample_size),
+            *range.end(),
+        )?;
 
         let (counts, mut rng) = (Counts::new(points), Rng::new(self.seed));
         let (observed, size, scale) = if is_few_values_repeated(&counts) {
             let size = total_weight(points).min(SAMPLE as f64);
             (merged(points, &counts), size as usize, 1.0)
         } else {
-            let sample = counts.sample(SAMPLE.max(64 * range.end()), &mut rng);
+            let sample = counts.sample(sample_size, &mut rng);
             let size = total_weight(&sample.spread).round();
             (sample.spread, size as usize, sample.scale)
         };
@@ -154,6 +163,7 @@ impl GapStatistic {
             (0..self.references).map(|_| rng.fork()),
             blocks::work(self.references * size, observed.dim(), last * last),
             |mut rng| {
+                ensure_room(observed, COPIES * size, last)?;
                 let mut reference = null.draw(size, &mut rng);
                 reference.observer = observed.observer;
                 log_errors(&reference, first..=last)
