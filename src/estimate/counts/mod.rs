@@ -10,6 +10,7 @@ mod rounding;
 pub(crate) use merge::{equal_rows, hash_row};
 
 use crate::data::{Points, Rng};
+use crate::error::{Result, ensure_memory};
 use crate::kernel::Rows;
 
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
@@ -31,6 +32,8 @@ pub(crate) struct Counts<'a> {
     weights: Vec<f64>,
     /// The weight of one observation. A lighter row is still one.
     unit: f64,
+    /// How many there are in all.
+    observations: f64,
     /// The step that each column was rounded to, or 0.
     steps: Vec<f64>,
 }
@@ -49,6 +52,12 @@ pub(crate) struct Sample<'a> {
 }
 
 impl<'a> Counts<'a> {
+    /// Checks that there is memory to count `points`, and then to label them.
+    pub(crate) fn ensure_room(points: &Points<'_>) -> Result<()> {
+        let probed = points.len().min(rounding::PROBES) * points.dim();
+        ensure_memory::<f64>(5 * points.len() + 2 * probed)
+    }
+
     /// Takes one pass over the rows.
     pub(crate) fn new(points: &'a Points<'a>) -> Self {
         let (rows, weights) = equal_rows(points);
@@ -64,6 +73,10 @@ impl<'a> Counts<'a> {
         Self {
             points,
             rows,
+            observations: weights
+                .iter()
+                .map(|&weight| observations(weight, unit))
+                .sum(),
             weights,
             unit,
             steps,
@@ -100,6 +113,15 @@ impl<'a> Counts<'a> {
         self.steps.iter().map(|step| step * step / 12.0).sum()
     }
 
+    /// About how many rows a [`sample`](Self::sample) of this `size` has.
+    pub(crate) fn sample_len(&self, size: usize) -> usize {
+        if self.observations <= 2.0 * size as f64 {
+            self.observations as usize
+        } else {
+            size
+        }
+    }
+
     /// Every observation if there are at most twice `size`, and otherwise about `size` of them.
     pub(crate) fn sample(&self, size: usize, rng: &mut Rng) -> Sample<'a> {
         self.boosted_sample(size, |_| 1.0, rng)
@@ -113,15 +135,13 @@ impl<'a> Counts<'a> {
         boost: impl Fn(usize) -> f64,
         rng: &mut Rng,
     ) -> Sample<'a> {
-        let observations = |weight: f64| ((weight / self.unit + WHOLE) as u64).max(1) as f64;
-        let total: f64 = self.weights.iter().map(|&w| observations(w)).sum();
-        let is_complete = total <= 2.0 * size as f64;
+        let is_complete = self.observations <= 2.0 * size as f64;
         let rate = size as f64 / self.weights.iter().sum::<f64>();
 
         // One pick at a random place in each unit of chance: steadier than independent draws.
         let (mut picks, mut covered, mut next) = (Vec::new(), 0.0, rng.uniform());
         for (&row, &weight) in self.rows.iter().zip(&self.weights) {
-            let (row, available) = (row as usize, observations(weight));
+            let (row, available) = (row as usize, observations(weight, self.unit));
             let expected = weight * rate * boost(row);
             if is_complete || expected >= available {
                 picks.extend(std::iter::repeat_n(
@@ -167,6 +187,11 @@ impl<'a> Counts<'a> {
             is_complete,
         }
     }
+}
+
+/// How many observations a row of this `weight` stands for.
+fn observations(weight: f64, unit: f64) -> f64 {
+    ((weight / unit + WHOLE) as u64).max(1) as f64
 }
 
 /// The largest weight that all are whole multiples of, if the lightest is at most 64 of it.

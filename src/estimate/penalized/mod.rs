@@ -5,6 +5,7 @@ mod published;
 
 use std::ops::RangeBounds;
 
+use super::counts::Counts;
 use super::range::KRange;
 use super::sweep::plug_in_fit;
 use super::{CurvePoint, Estimate, KEstimator};
@@ -130,6 +131,7 @@ impl<C> PenalizedK<C> {
 
 impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        Counts::ensure_room(data.points())?;
         let fit_at = (self.clusterer.as_ref()).map(|own| move |k| plug_in_fit(own, data, k));
         let job = Job {
             points: data.points(),

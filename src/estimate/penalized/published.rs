@@ -24,6 +24,11 @@ pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Resu
     let range = job.range.resolve(job.points, default_last)?;
 
     let size = SAMPLE.max(64 * range.end());
+    let (rows, top) = (
+        job.points.len().min(2 * size),
+        range.end() + range.end() / 2,
+    );
+    Sweep::ensure_room(job.points.dim(), rows, top, top - range.start())?;
     let sample = (job.plug_in.is_none() && job.points.len() > 2 * size)
         .then(|| counts.sample(size, rng))
         .filter(|sample| sample.exact.check_k(*range.end()).is_ok());

@@ -16,7 +16,7 @@ use ndarray::{Array2, Axis};
 
 use crate::cluster::{Clusterer, checked_clustering};
 use crate::data::{Dataset, Float, Points, Progress};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, Stop, cheapest_merges};
 
@@ -46,6 +46,13 @@ impl Sweep {
             .levels
             .retain(|k, _| (first.min(top)..=last).contains(k));
         Ok(sweep)
+    }
+
+    /// Checks that there is memory to sample `rows` rows and keep `levels` fits of up to `top`.
+    pub(crate) fn ensure_room(dim: usize, rows: usize, top: usize, levels: usize) -> Result<()> {
+        // The sample is held as it is and spread out, and is copied to be indexed and halved.
+        let vectors = top.saturating_mul(levels / 2 + 8).saturating_add(4 * rows);
+        ensure_memory::<f64>(vectors.saturating_mul(dim + 4))
     }
 
     /// One call of `fit_at` for each k of `range` that has not been tried.

@@ -1,8 +1,10 @@
 //! Joins pieces into clusters wherever no valley lies between them.
 
-use super::pieces::{Cloud, Piece, neighbours};
+use super::length::row_cost;
+use super::pieces::{Cloud, Piece, means, neighbours};
 use super::valley::{self, SIGNIFICANT};
 use crate::kernel::{blocks, squared_distance};
+use crate::lloyd::centre;
 
 /// A valley shallower than this, in standard errors, is what even data usually shows.
 const LEVEL: f64 = 2.0;
@@ -25,6 +27,20 @@ pub(super) struct Groups {
 impl Groups {
     pub(super) fn len(&self) -> usize {
         self.members.len()
+    }
+
+    /// The nats a row that it takes to describe the grouped rows, each group as one round cluster.
+    pub(super) fn row_cost(&self, dim: usize) -> f64 {
+        let means = means(&self.members, dim);
+        let sums = |(index, group): (usize, &Vec<Piece>)| -> (f64, f64) {
+            let offset = |piece: &Piece| squared_distance(&piece.centre, centre(&means, index));
+            let errors = group
+                .iter()
+                .map(|piece| piece.error + piece.weight * offset(piece));
+            (group.iter().map(|piece| piece.weight).sum(), errors.sum())
+        };
+        let (weights, errors): (Vec<_>, Vec<_>) = self.members.iter().enumerate().map(sums).unzip();
+        row_cost(&weights, &errors, dim, 0.0)
     }
 }
 
@@ -128,6 +144,6 @@ impl Joining {
 
 /// Whether `piece` is dense enough, within sampling error, to carry the group of `peak` with it.
 fn can_bridge(piece: &Piece, peak: &Piece) -> bool {
-    let error = |piece: &Piece| (piece.rows.len() as f64).sqrt().recip();
+    let error = |piece: &Piece| piece.observations.sqrt().recip();
     piece.density() * (1.0 + 2.0 * error(piece)) >= BRIDGE * peak.density() * (1.0 - error(peak))
 }

@@ -27,6 +27,8 @@ pub(super) struct Line {
     /// The rows of the lower piece and of the upper one.
     pub sides: [Vec<Mark>; 2],
     pub bumps: [Bump; 2],
+    /// The observations on the side that has fewer.
+    pub fewest: f64,
     /// Rows of other pieces that lie along the way, once [`Self::add_passers`] has found them.
     pub passers: Vec<Mark>,
 }
@@ -40,6 +42,7 @@ impl Line {
         Self {
             bumps: [Bump::of(&sides[0]), Bump::of(&sides[1])],
             sides,
+            fewest: lower.observations.min(upper.observations),
             passers: Vec::new(),
         }
     }

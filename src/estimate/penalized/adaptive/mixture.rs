@@ -11,7 +11,7 @@ const HALVED_GAUSSIAN: f64 = 2.647;
 const UNLIKE: f64 = 6.0;
 
 /// Fewer rows than this have no shape to speak of, unless they are far apart.
-const LEAST_ROWS: usize = 16;
+const LEAST_ROWS: f64 = 16.0;
 
 /// The line is fitted as a histogram, so that a fit takes the same time for any number of rows.
 const BINS: usize = 64;
@@ -42,7 +42,7 @@ pub(super) fn is_plausible(line: &Line) -> bool {
     };
     // That separation has a standard error of about 2/√n.
     let error = 2.0 / ((lower.weight + upper.weight) / line.unit()).sqrt();
-    (line.sides.iter().all(|side| side.len() >= LEAST_ROWS) || line.separation() > PARTED)
+    (line.fewest >= LEAST_ROWS || line.separation() > PARTED)
         && line.separation() > HALVED_GAUSSIAN + 3.0 * error
         && is_alike(|bump| bump.variance)
         && is_alike(|bump| bump.weight / bump.variance.sqrt())

@@ -143,14 +143,14 @@ fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
     };
     let shortest = survey.lengths.shortest();
     let mut groups = group_level(shortest);
-    if (groups.len() as f64) < MOSTLY_KEPT * shortest as f64 {
+    let pieces: usize = groups.members.iter().map(Vec::len).sum();
+    if groups.len() as f64 <= MOSTLY_KEPT * pieces as f64 {
         let coarser = coarser_level(&survey.lengths, cloud.points.len(), groups.len());
         if coarser < shortest {
             groups = group_level(coarser);
         }
     }
-    touching::best_level(cloud, &survey.sweep, &survey.lengths, groups.len().max(1))
-        .unwrap_or(groups)
+    touching::best_level(cloud, &survey.sweep, &survey.lengths, &groups).unwrap_or(groups)
 }
 
 /// The level past which more pieces gain less than half of what they have on average.

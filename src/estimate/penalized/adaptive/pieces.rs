@@ -5,11 +5,15 @@ use std::collections::BTreeSet;
 use ndarray::{Array2, ArrayView2, aview1};
 
 use crate::data::Points;
+use crate::estimate::counts::quantile;
 use crate::kernel::{Search, blocks, squared_distance};
 use crate::lloyd::flat;
 
 /// Each piece is compared with this many of the nearest others: all of them, in a packed plane.
 const NEIGHBOURS: usize = 6;
+
+/// A row is a stray if it is this many times further from its centre than most.
+const STRAY: f64 = 10.0;
 
 /// Background noise is at least this many times thinner than the densest cluster.
 const STANDS_OUT: f64 = 4.0;
@@ -32,6 +36,8 @@ pub(super) struct Piece {
     pub centre: Vec<f64>,
     pub weight: f64,
     pub error: f64,
+    /// How many rows of equal weight would say as much (Kish).
+    pub observations: f64,
 }
 
 impl<'a> Cloud<'a> {
@@ -94,6 +100,7 @@ impl<'a> Cloud<'a> {
         let distances: Vec<f64> = rows.iter().map(distance).collect();
         Piece {
             error: weights().zip(&distances).map(|(w, d)| w * d).sum(),
+            observations: weight * weight / weights().map(|w| w * w).sum::<f64>(),
             rows,
             distances,
             centre,
@@ -101,9 +108,25 @@ impl<'a> Cloud<'a> {
         }
     }
 
+    /// `piece` without the rows that lie so far out that they would drag its centre along.
+    pub(super) fn without_strays(&self, mut piece: Piece) -> Piece {
+        loop {
+            let reach = STRAY * STRAY * quantile(&piece.distances, 0.75);
+            if piece.distances.iter().all(|&distance| distance <= reach) {
+                return piece;
+            }
+            let rows = piece.rows.iter().zip(&piece.distances);
+            let near = rows.filter(|&(_, &distance)| distance <= reach);
+            piece = self.piece(near.map(|(&row, _)| row).collect());
+        }
+    }
+
     /// Those of `pieces` that could be clusters: neither a few outliers nor background noise.
-    pub(super) fn substantial(&self, mut pieces: Vec<Piece>) -> Vec<Piece> {
-        pieces.retain(|piece| piece.rows.len() >= self.least_rows());
+    pub(super) fn substantial(&self, pieces: Vec<Piece>) -> Vec<Piece> {
+        let pieces: Vec<Piece> = (pieces.into_iter())
+            .map(|piece| self.without_strays(piece))
+            .filter(|piece| piece.rows.len() >= self.least_rows())
+            .collect();
         let volumes: Vec<f64> = pieces.iter().map(|piece| self.log_volume(piece)).collect();
         let log_density = |piece: &Piece, volume: f64| piece.weight.ln() - volume;
         let densest = (pieces.iter().zip(&volumes))

@@ -6,7 +6,7 @@ use super::divide::Cut;
 use super::grain::fine_clusters;
 use super::length::Lengths;
 use super::pieces::Cloud;
-use super::valley::SIGNIFICANT;
+use super::valley::{CLEAR, SIGNIFICANT};
 use crate::data::Rng;
 use crate::error::Result;
 use crate::estimate::counts::{Counts, HANDFUL, Sample};
@@ -21,8 +21,8 @@ const FIRST_TOP: usize = 32;
 /// The rows sampled for each cluster at the top of the sweep.
 const ROWS_PER_PIECE: usize = 128;
 
-/// The sweep goes on if one piece in this many has a valley inside. Even data has one in fifty.
-const UNRESOLVED: usize = 10;
+/// The sweep goes on if this share of the pieces has a valley inside. Even data has one in fifty.
+const UNRESOLVED: f64 = 0.1;
 
 /// Above this k the sweep skips levels, and then fills in those around the best.
 const EVERY_LEVEL: usize = 48;
@@ -67,6 +67,13 @@ impl<'s> Surveyor<'s, '_> {
         let (mut top, mut start) = (FIRST_TOP.max(first + first / 2), None);
         loop {
             let size = least_size.max(ROWS_PER_PIECE * top.min(ceiling));
+            let (dim, rows) = (self.job.points.dim(), self.counts.sample_len(size));
+            Sweep::ensure_room(
+                dim,
+                rows,
+                (top + top / 2).min(rows),
+                top.min(2 * EVERY_LEVEL),
+            )?;
             let sample = self.counts.sample(size, rng);
             let points = &sample.exact;
             let most = (points.len() / 4).max(first).max(HANDFUL).min(ceiling);
@@ -173,11 +180,19 @@ impl<'s> Surveyor<'s, '_> {
     }
 }
 
-/// Whether too many of the pieces of `fit` would part along a valley.
+/// Whether too many of the pieces of `fit` would part along a valley, by number or by weight.
+///
+/// Scattered outliers can take nearly every centre, and leave all the clusters in one piece.
 fn is_unresolved(cloud: &Cloud<'_>, fit: &Fit) -> bool {
-    let pieces = cloud.cut(&fit.centres);
-    let has_valley = blocks::map(pieces.iter(), cloud.work(256), |piece| {
-        Cut::through_middle(cloud, piece).is_some_and(|cut| cut.depth > SIGNIFICANT)
+    let pieces = cloud.cut(&fit.centres).into_iter();
+    let pieces = blocks::map(pieces, cloud.work(256), |piece| {
+        let piece = cloud.without_strays(piece);
+        let depth = Cut::through_middle(cloud, &piece).map_or(0.0, |cut| cut.depth);
+        (piece.weight, depth)
     });
-    UNRESOLVED * has_valley.into_iter().filter(|&has| has).count() >= pieces.len()
+    let total: f64 = pieces.iter().map(|(weight, _)| weight).sum();
+    let deeper_than = |least: f64| pieces.iter().filter(move |&&(_, depth)| depth > least);
+    let parted: f64 = deeper_than(CLEAR).map(|(weight, _)| weight).sum();
+    deeper_than(SIGNIFICANT).count() as f64 >= UNRESOLVED * pieces.len() as f64
+        || parted >= UNRESOLVED * total
 }

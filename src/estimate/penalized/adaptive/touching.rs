@@ -36,14 +36,21 @@ const TWO_PEAKS: f64 = 0.85;
 /// Beyond this k, one cluster more or less bends the curve by chance.
 const LAST_BEND: usize = 40;
 
-/// The best such level with more than `joined` clusters.
+/// The best such level with more clusters than `joined`.
 pub(super) fn best_level(
     cloud: &Cloud<'_>,
     sweep: &Sweep,
     lengths: &Lengths,
-    joined: usize,
+    joined: &Groups,
 ) -> Option<Groups> {
-    let shortest = lengths.shortest();
+    let (shortest, dim) = (lengths.shortest(), cloud.points.dim());
+    // A level can be short because it sets one cluster apart, though it cuts another to bits.
+    let is_no_worse = |groups: &Groups| {
+        groups.shallowest > CONVINCING
+            || joined.members.is_empty()
+            || groups.row_cost(dim) < joined.row_cost(dim) + 2.0 * NEAR_BEST
+    };
+    let joined = joined.len().max(1);
     let least_bend = if joined > 1 { MILD_BEND } else { SHARP_BEND };
     let priced = |k: usize| lengths.at(k) + NEAR_BEST * (k as f64).ln();
     let mut fits: Vec<_> = (sweep.fits())
@@ -61,7 +68,7 @@ pub(super) fn best_level(
         (marks.is_bend || is_near_best)
             .then(|| confirm(cloud, &fit.centres, marks))
             .flatten()
-            .filter(|groups| groups.len() > joined)
+            .filter(|groups| groups.len() > joined && is_no_worse(groups))
     })
 }
 

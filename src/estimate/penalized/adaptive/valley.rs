@@ -18,7 +18,7 @@ pub(super) const CONVINCING: f64 = 3.5;
 pub(super) const CLEAR: f64 = 5.0;
 
 /// With this many rows on each side, a wide separation needs no test.
-const MANY_ROWS: usize = 32;
+const MANY_ROWS: f64 = 32.0;
 
 /// Below this the windows see nothing that a fitted shape could confirm.
 const HINT: f64 = 1.5;
@@ -41,7 +41,9 @@ pub(super) fn between(cloud: &Cloud<'_>, pieces: &[Piece], pair: [usize; 2]) -> 
     let counted = if may_be_waist { depth(&line) } else { alone };
     match may_touch.then(|| Mixture::fit(&line)) {
         Some(fitted) if fitted.saddle < LOW_SADDLE && fitted.advantage > 0.0 => {
-            counted.max((2.0 * fitted.advantage).sqrt() - FITTING)
+            // It rests on assumed shapes, so it never makes a valley clear.
+            let depth = (2.0 * fitted.advantage).sqrt() - FITTING;
+            counted.max(depth.min(CLEAR.next_down()))
         }
         _ => counted,
     }
@@ -49,16 +51,15 @@ pub(super) fn between(cloud: &Cloud<'_>, pieces: &[Piece], pair: [usize; 2]) -> 
 
 /// The depth on one `line`, whatever the shapes of its sides.
 pub(super) fn depth(line: &Line) -> f64 {
-    let fewest = line.sides[0].len().min(line.sides[1].len());
     let excess = line.separation() / PARTED;
-    if fewest >= MANY_ROWS && excess > 2.0 {
+    if line.fewest >= MANY_ROWS && excess > 2.0 {
         return f64::INFINITY;
     }
     let counted = windows::depth(line);
     if excess > 1.0 && line.has_gap() {
         // The chance that m rows on each side all fall s times closer to their means than they
         // need to is about s^(2 − 2m), which a normal tail exp(−z²/2) turns into z.
-        counted.max((4.0 * (fewest - 1) as f64 * excess.ln()).sqrt())
+        counted.max((4.0 * (line.fewest - 1.0) * excess.ln()).sqrt())
     } else {
         counted
     }
