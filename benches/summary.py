@@ -9,22 +9,14 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import synthetic
+from metrics import Workload
 from sklearn.cluster import MiniBatchKMeans
 
 ROWS_PER_HELD_ROW = 100
 CHUNK = 16_384
-
-
-class Workload(NamedTuple):
-    rows: int
-    columns: int
-    k: int
-    dtype: str
-
 
 WORKLOADS = {
     "plane": Workload(20_000_000, 2, 15, "float64"),

@@ -302,7 +302,7 @@ impl<F: Float> Summary<F> {
     /// otherwise by a sieve that leaves the sample half full.
     fn make_room(&mut self) -> Result<()> {
         ensure_memory::<[u8; SCRATCH]>(self.sample.len())?;
- self.sample.merge_equal_rows();
+        self.sample.merge_equal_rows();
         while self.sample.len() > self.capacity - self.capacity / 4 {
             let (sieve, passed) = Sieve::fit(&self.sample, self.capacity / 2, self.draw)?;
             self.draw = self.draw.wrapping_add(self.sample.len() as u64);
