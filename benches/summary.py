@@ -11,9 +11,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+from sklearn.cluster import MiniBatchKMeans
+
 import synthetic
 from metrics import Workload
-from sklearn.cluster import MiniBatchKMeans
 
 ROWS_PER_HELD_ROW = 100
 CHUNK = 16_384

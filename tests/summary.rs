@@ -162,6 +162,21 @@ fn a_handful_of_far_rows_is_kept_where_a_plain_sample_would_lose_it() {
 }
 
 #[test]
+fn a_long_tail_that_is_kept_densely_is_no_cluster() {
+    let normal = Blobs::gaussians(1, 2)
+        .size(400_000)
+        .seed(1)
+        .generate()
+        .unwrap()
+        .points;
+    let skewed = (normal * 0.7).exp();
+    for capacity in [4096, 65_536] {
+        let summary = summarise(&skewed, capacity, 10_000);
+        assert_eq!(summary.estimate(&PenalizedK::new()).unwrap().k(), 1);
+    }
+}
+
+#[test]
 fn weighted_sums_are_unbiased() {
     // Sorted, skewed, and with weights that follow the values.
     let data = Array2::from_shape_fn((4000, 1), |(row, _)| (row as f64 / 1000.0).exp());
