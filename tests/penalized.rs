@@ -271,6 +271,7 @@ fn a_handful_of_rows_has_clusters_only_if_they_are_plain() -> Result<()> {
     assert_eq!(k_of(&array![[0.0], [1.0], [10.0], [11.0]])?, 2);
     assert_eq!(k_of(&array![[0.0], [1.1], [2.5], [3.4], [4.9]])?, 1);
     assert_eq!(k_of(&array![[0.0], [1.1], [1.1], [2.5], [3.4], [4.9]])?, 1);
+    assert_eq!(k_of(&array![[0.0], [1.1], [1.2], [2.5], [3.4], [4.9]])?, 1);
     assert_eq!(k_of(&array![[5.0, 5.0]])?, 1);
     Ok(())
 }

@@ -244,7 +244,7 @@ fn too_few_distinct_rows_shorten_the_search() -> Result<()> {
 }
 
 #[test]
-fn one_overwhelming_weight_does_not_cut_the_range_short() -> Result<()> {
+fn one_extreme_weight_does_not_cut_the_range_short() -> Result<()> {
     let data = Array2::from_shape_fn((20, 1), |(row, _)| row as f64);
     for heavy in [0, 7, 19] {
         let weights =
@@ -254,6 +254,10 @@ fn one_overwhelming_weight_does_not_cut_the_range_short() -> Result<()> {
                 .k_range(3..=9)
                 .estimate_weighted(&data, &weights)?;
             assert!((3..=9).contains(&found.k()), "{penalty:?}: {found}");
+            let every_row = rule(penalty)
+                .k_range(20..)
+                .estimate_weighted(&data, &weights.recip())?;
+            assert_eq!(every_row.k(), 20, "{penalty:?}");
         }
     }
     Ok(())

@@ -39,7 +39,15 @@ impl Sweep {
             .take(last + last / 2 + 2)
             .count();
         let (mut sweep, mut solver) = (Self::default(), Solver::new(points));
-        let top = sweep.ascend(&mut solver, points.centres_at(&[0]), top)?;
+        let mut top = sweep.ascend(&mut solver, points.centres_at(&[0]), top)?;
+        if top < first {
+            // A row too light to show in any sum cannot be split off, but can still be a centre.
+            let rows: Vec<usize> = points.distinct(0..points.len()).take(first).collect();
+            if let Some(fit) = run_if_possible(&mut solver, points.centres_at(&rows))? {
+                top = fit.k();
+                sweep.offer(fit);
+            }
+        }
         sweep.descend(&mut solver, first..=top, |_| 1)?;
         sweep.mend_rises(&mut solver)?;
         sweep
@@ -187,10 +195,15 @@ fn split(solver: &mut Solver<'_>, fit: &Fit, count: usize) -> Result<Option<Fit>
             .push_row(halves.centres[1].view())
             .expect("the halves are as wide as the centres");
     }
+    run_if_possible(solver, centres)
+}
+
+/// A short run from `centres`, unless they outnumber the rows that can be told apart.
+fn run_if_possible(solver: &mut Solver<'_>, centres: Array2<f64>) -> Result<Option<Fit>> {
     match solver.run(centres, UPWARD) {
         // Rows can differ by less than a squared distance shows.
         Err(Error::TooFewDistinctRows { .. }) => Ok(None),
-        finer => finer.map(Some),
+        fit => fit.map(Some),
     }
 }
 

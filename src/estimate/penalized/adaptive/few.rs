@@ -24,7 +24,10 @@ pub(super) fn verdict(points: &Points<'_>, counts: &Counts<'_>, sweep: &Sweep) -
     // Fractions do not say how often a value occurs.
     let are_counts = weights.iter().all(|weight| weight.fract() == 0.0);
     let is_repeated = are_counts && weights.iter().any(|&weight| weight >= MUCH_REPEATED);
-    let mut grouped = sweep.fits().filter(|fit| (2..distinct).contains(&fit.k()));
+    // Two rows that happen to lie close together do not make clusters of all the others.
+    let mut grouped = sweep
+        .fits()
+        .filter(|fit| (2..=distinct / 2).contains(&fit.k()));
 
     let (k, centres, reason) = match grouped.find(|fit| is_clear(&values, fit)) {
         _ if is_repeated => {

@@ -144,7 +144,7 @@ fn count(cloud: &Cloud<'_>, survey: &Survey<'_>) -> Groups {
     let shortest = survey.lengths.shortest();
     let mut groups = group_level(shortest);
     let pieces: usize = groups.members.iter().map(Vec::len).sum();
-    if groups.len() as f64 <= MOSTLY_KEPT * pieces as f64 {
+    if (groups.len() as f64) < MOSTLY_KEPT * pieces.max(1) as f64 {
         let coarser = coarser_level(&survey.lengths, cloud.points.len(), groups.len());
         if coarser < shortest {
             groups = group_level(coarser);

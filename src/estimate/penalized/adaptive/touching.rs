@@ -48,7 +48,7 @@ pub(super) fn best_level(
     let is_no_worse = |groups: &Groups| {
         groups.shallowest > CONVINCING
             || joined.members.is_empty()
-            || groups.row_cost(dim) < joined.row_cost(dim) + 2.0 * NEAR_BEST
+            || groups.row_cost(dim) < joined.row_cost(dim) + NEAR_BEST
     };
     let joined = joined.len().max(1);
     let least_bend = if joined > 1 { MILD_BEND } else { SHARP_BEND };
