@@ -38,6 +38,9 @@ enum Task {
     Gmeans {
         #[arg(long, default_value_t = 30)]
         trials: u64,
+        /// The least distance between centres, in standard deviations of a longest axis.
+        #[arg(long, default_value_t = 3.0)]
+        separation: f64,
     },
     /// Times each method through its public call.
     Times {
@@ -53,8 +56,8 @@ enum Task {
 fn main() -> Outcome {
     match Options::parse().task {
         Some(Task::Optima { dir, seeds }) => optima(&dir, seeds),
-        Some(Task::Gmeans { trials }) => {
-            gmeans_table(trials).and_then(|()| false_splits(20 * trials))
+        Some(Task::Gmeans { trials, separation }) => {
+            gmeans_table(trials, separation).and_then(|()| false_splits(20 * trials))
         }
         Some(Task::Times {
             filter,
@@ -144,13 +147,18 @@ fn optima(dir: &Path, seeds: u64) -> Outcome {
 }
 
 /// About 5,000 points in `k` stretched and rotated Gaussians, centred at random in the unit cube.
-/// The closest two are three standard deviations of a longest axis apart.
-fn stretched_gaussians(k: usize, dims: usize, seed: u64) -> kfind::Result<Array2<f64>> {
+/// The closest two are `separation` standard deviations of a longest axis apart.
+fn stretched_gaussians(
+    k: usize,
+    dims: usize,
+    separation: f64,
+    seed: u64,
+) -> kfind::Result<Array2<f64>> {
     let mut rng = Rng::new(!seed);
     let centres = Array2::from_shape_simple_fn((k, dims), || rng.uniform());
     let pairs = (0..k).flat_map(|a| (0..a).map(move |b| (a, b)));
     let squares = pairs.map(|(a, b)| (&centres.row(a) - &centres.row(b)).pow2().sum());
-    let spread = squares.fold(f64::MAX, f64::min).sqrt() / 3.0;
+    let spread = squares.fold(f64::MAX, f64::min).sqrt() / separation;
     let blobs = Blobs::gaussians(k, dims)
         .size(5000 / k)
         .spread(spread)
@@ -158,7 +166,7 @@ fn stretched_gaussians(k: usize, dims: usize, seed: u64) -> kfind::Result<Array2
     Ok(blobs.centroids(centres).seed(seed).generate()?.points)
 }
 
-fn gmeans_table(trials: u64) -> Outcome {
+fn gmeans_table(trials: u64, separation: f64) -> Outcome {
     println!("k found in {trials} trials: mean ± standard deviation");
     println!(
         "{:>4}{:>4}{:>14}{:>14}{:>14}",
@@ -177,8 +185,11 @@ fn gmeans_table(trials: u64) -> Outcome {
     ] {
         print!("{dims:>4}{k:>4}{paper:>14}");
         for method in [GMeans::as_published(), GMeans::new()] {
-            let found =
-                |seed| Ok(method.estimate(&stretched_gaussians(k, dims, seed)?)?.k() as f64);
+            let found = |seed| {
+                Ok(method
+                    .estimate(&stretched_gaussians(k, dims, separation, seed)?)?
+                    .k() as f64)
+            };
             let found: Array1<f64> = (FIRST_SEED..FIRST_SEED + trials)
                 .map(found)
                 .collect::<kfind::Result<_>>()?;
