@@ -1,6 +1,7 @@
 //! Measures the figures of `docs/methods.md`: `cargo bench --bench methods -- --help`.
 
 use std::error::Error;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -301,6 +302,7 @@ fn times<F: Float>(filter: &str) -> Outcome {
                 Err(kfind::Error::ColumnMismatch { .. }) => print!("{:>16}", "-"),
                 seconds => print!("{:>16.3}", 1e3 * seconds?),
             }
+            std::io::stdout().flush()?;
         }
     }
     println!();

@@ -11,7 +11,10 @@ use crate::init::stand_in;
 use crate::kernel::{blocks, squared_distance};
 use crate::lloyd::{Fit, Solver, Stop, centre};
 
-const LOCAL_SEARCH: Stop = Stop::new(100, 1e-6);
+/// Every child is settled roughly, and finely only if it then comes within [`PROMISING`] of the best.
+const ROUGH: Stop = Stop::new(20, 2e-3);
+const FINE: Stop = Stop::new(100, 1e-6);
+const PROMISING: f64 = 0.01;
 
 /// Errors within this fraction of each other are taken for the same partition.
 const SAME_ERROR: f64 = 1e-7;
@@ -175,7 +178,12 @@ impl<'a> Evolution<'a> {
         let start = Array2::from_shape_fn((size, self.points.dim()), |(row, column)| {
             centres[row][column]
         });
-        let fit = Solver::new(self.points).run(start, LOCAL_SEARCH)?;
+        let mut solver = Solver::new(self.points);
+        let mut fit = solver.run(start, ROUGH)?;
+        let best = self.niches[size - self.sizes.start()].first();
+        if best.is_none_or(|best| fit.error() < (1.0 + PROMISING) * best.fit.error()) {
+            fit = solver.run(fit.centres, FINE)?;
+        }
         let leaves = (0..size)
             .map(|cluster| self.tree.leaf_of(centre(&fit.centres, cluster)))
             .collect();
