@@ -42,6 +42,7 @@ pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
     // The sample as it is and spread, the groups being judged, and the parts cut from those.
     const COPIES: usize = 6;
     let sampled = points.len().min(2 * size);
+    Counts::ensure_room(points)?;
     ensure_memory::<f64>(3 * points.len() + sampled.saturating_mul(COPIES * (points.dim() + 1)))
 }
 

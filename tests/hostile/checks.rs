@@ -62,7 +62,7 @@ pub fn has_blurred_rows<F: Float>(input: &Input<F>) -> bool {
         values.sort_by(f64::total_cmp);
         values
             .windows(2)
-            .any(|pair| pair[0] != pair[1] && (pair[1] - pair[0]) / largest < 1e-125)
+            .any(|pair| pair[0] != pair[1] && (pair[1] - pair[0]) / largest < 1e-114)
     })
 }
 
