@@ -86,6 +86,8 @@ mod manual {
     struct Architecture;
     #[doc = include_str!("../docs/guide.md")]
     struct Guide;
+    #[doc = include_str!("../docs/finding-k.md")]
+    struct FindingK;
     #[doc = include_str!("../docs/streaming.md")]
     struct Streaming;
 }

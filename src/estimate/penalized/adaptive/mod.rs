@@ -1,6 +1,6 @@
 //! The default rule. `docs/finding-k.md` explains it.
 //!
-//! 1. `survey`: sweep k on a sample.
+//! 1. `survey`, `grain`: sweep k on a sample, as far as there may be clusters.
 //! 2. `length`: take the level with the shortest description.
 //! 3. `divide`, `groups`: divide and join its pieces along the valleys in the density.
 //! 4. `touching`: prefer a finer level if all its pieces are clusters.
