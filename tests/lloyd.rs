@@ -155,6 +155,41 @@ fn zero_tolerance_stops_when_the_labels_repeat() {
 }
 
 #[test]
+fn the_tolerance_is_a_fraction_of_the_inertia() {
+    // The first move takes the inertia from 65 to 38, which is 41.5% off.
+    for unit in [1e-3, 1.0, 1e3] {
+        let lloyd = from(column(&[0.0, 2.0]) * unit);
+        let data = column(&[0.0, 2.0, 3.0, 10.0]) * unit;
+        let fit = |tolerance| lloyd.clone().tolerance(tolerance).fit(&data, 2).unwrap();
+        assert_eq!((fit(0.42).iterations(), fit(0.41).iterations()), (1, 2));
+    }
+}
+
+#[test]
+fn a_round_that_relocates_a_centre_is_never_the_last_by_tolerance() {
+    let lloyd = from(column(&[0.0, 1000.0])).tolerance(1.0);
+    let model = lloyd.fit(&column(&[0.0, 1.0, 10.0, 11.0]), 2).unwrap();
+    assert_eq!(model.centroids(), column(&[0.5, 10.5]));
+}
+
+#[test]
+fn an_empty_cluster_takes_no_cluster_s_last_row() {
+    let lloyd = from(column(&[1.0, 60.0, 1000.0])).max_iter(1);
+    let model = lloyd.fit(&column(&[0.0, 1.0, 3.0, 100.0]), 3).unwrap();
+    assert_eq!(model.centroids(), column(&[0.5, 100.0, 3.0]));
+}
+
+#[test]
+fn without_iterations_an_empty_cluster_takes_the_farthest_row() {
+    let lloyd = from(column(&[1.0, 60.0, 1000.0])).max_iter(0);
+    let model = lloyd
+        .fit(&column(&[0.0, 1.0, 50.0, 55.0, 100.0]), 3)
+        .unwrap();
+    assert_eq!(model.centroids(), column(&[1.0, 60.0, 100.0]));
+    assert_eq!(model.stop_reason(), StopReason::MaxIterations);
+}
+
+#[test]
 fn centres_that_rounding_leads_in_a_circle_stop() {
     let nudged = |(row, column): (usize, usize)| f64::from(u8::from(row == 1 && column % 2 == 0));
     let data = Array2::from_shape_fn((3, 7), nudged) * f64::EPSILON + 1.0;

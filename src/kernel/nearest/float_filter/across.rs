@@ -157,9 +157,7 @@ impl<S: Simd> Band<'_, S> {
                 }
             }
         }
-        for i in 0..COUNT {
-            scores[i] = sums[i];
-        }
+        scores.copy_from_slice(&sums);
         if self.is_last {
             for i in 0..COUNT {
                 for vector in 0..VECTORS {
