@@ -294,6 +294,20 @@ fn constant_and_repeated_columns_change_nothing() -> Result<()> {
 }
 
 #[test]
+fn clusters_on_a_line_in_space_are_tested_in_pieces_large_enough() -> Result<()> {
+    for (k, seed) in [1, 2, 3].into_iter().cycle().zip(0..30) {
+        let line = Blobs::gaussians(k, 1)
+            .size(150)
+            .spacing(7.0)
+            .seed(seed)
+            .generate()?
+            .points;
+        assert_eq!(k_of(&line.dot(&Array2::ones((1, 8))))?, k, "seed {seed}");
+    }
+    Ok(())
+}
+
+#[test]
 fn a_hundred_and_five_hundred_clusters_need_no_range() -> Result<()> {
     assert_found(&Blobs::gaussians(100, 2).size(50))?;
     assert_eq!(

@@ -127,24 +127,46 @@ fn the_report_says_when_centres_cannot_represent_the_groups() -> Result<()> {
     Ok(())
 }
 
+/// The nats a row that it takes to describe `clusters` of values that hide `rounding` error.
+fn description_length(clusters: &[&Array1<f64>], rounding: f64) -> f64 {
+    let size = |cluster: &Array1<f64>| cluster.len() as f64;
+    let (k, rows) = (
+        clusters.len() as f64,
+        clusters.iter().map(|c| size(c)).sum::<f64>(),
+    );
+    let pooled = clusters.iter().map(|c| c.var(0.0) * size(c)).sum::<f64>() / (rows - k);
+    let cost = |cluster: &&Array1<f64>| {
+        let (own, share) = (cluster.var(0.0), size(cluster) / rows);
+        let variance = match cluster.len() {
+            ..5 => 2.0 * pooled + own,
+            _ => own / (1.0 - size(cluster).recip()).powi(2),
+        };
+        share * ((variance + rounding).max(1e-6 * pooled).ln() / 2.0 - share.ln())
+    };
+    clusters.iter().map(cost).sum::<f64>() + k * (0.5 + rows.ln()) / rows
+}
+
 #[test]
 fn the_score_is_the_description_length() -> Result<()> {
-    // Ten values at ±1, and ten at 100 ± 2.
-    let data = Array2::from_shape_fn((20, 1), |(row, _)| {
-        [-1.0, 1.0, 98.0, 102.0][row % 4] + 1e-9 * (row * row) as f64
-    });
-    let found = PenalizedK::new().estimate(&data)?;
-    // A cluster of m rows with error e has the variance e·m/(m − 1)².
-    let placing = |error: f64, rows: f64| (error * rows / (rows - 1.0).powi(2)).ln() / 2.0;
-    let each_cluster = (0.5 + 20_f64.ln()) / 20.0;
-    let one = placing(50_050.0, 20.0) + each_cluster;
-    let two =
-        2_f64.ln() + f64::midpoint(placing(10.0, 10.0), placing(40.0, 10.0)) + 2.0 * each_cluster;
-    assert_eq!(
-        (found.curve()[0].score, found.score_name()),
-        (0.0, "description length")
-    );
-    assert_relative_eq!(found.curve()[1].score, two - one, max_relative = 1e-5);
+    let roots = |count: u32| Array1::from_iter((0..count).map(|value| f64::from(value).sqrt()));
+    let whole = Array1::from_iter((0..14).map(f64::from));
+    for (near, far, rounding) in [
+        (roots(20), roots(10) * 2.0, 0.0),
+        (roots(20), roots(3), 0.0),
+        (roots(20), roots(10) * 1e-6, 0.0),
+        (whole.clone(), whole, 1.0 / 12.0),
+    ] {
+        let far = far + 100.0;
+        let all = concatenate![Axis(0), near, far];
+        let saved =
+            description_length(&[&near, &far], rounding) - description_length(&[&all], rounding);
+        let found = PenalizedK::new().estimate(&all.insert_axis(Axis(1)))?;
+        assert_eq!(
+            (found.curve()[0].score, found.score_name()),
+            (0.0, "description length")
+        );
+        assert_relative_eq!(found.curve()[1].score, saved, max_relative = 1e-6);
+    }
     Ok(())
 }
 

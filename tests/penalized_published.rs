@@ -109,6 +109,70 @@ fn the_rules_differ_where_the_least_product_is_at_the_end() -> Result<()> {
 }
 
 #[test]
+fn the_candidates_follow_from_the_curve() -> Result<()> {
+    for seed in 0..8 {
+        let mut rng = kfind::Rng::new(seed);
+        let square = Array2::from_shape_simple_fn((1000, 2), || rng.uniform());
+        let combined = rule(Penalty::Combined).estimate(&square)?;
+        let curve = combined.curve();
+        let triples = curve.windows(3);
+        let dips = triples.filter(|at| at[1].score < at[0].score.min(at[2].score));
+        let mut dips: Vec<CurvePoint> = dips.map(|at| at[1]).collect();
+        dips.sort_by(|a, b| a.score.total_cmp(&b.score));
+
+        let multiplicative = rule(Penalty::Multiplicative).estimate(&square)?;
+        let others = dips
+            .iter()
+            .map(|dip| dip.k)
+            .filter(|&k| k != multiplicative.k());
+        assert_eq!(multiplicative.candidates()[1..], Vec::from_iter(others));
+        dips.retain(|dip| dip.estimated_k == Some(dip.k));
+        assert_eq!(
+            combined.candidates(),
+            Vec::from_iter(dips.iter().map(|dip| dip.k))
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn the_additive_penalty_never_estimates_one() -> Result<()> {
+    // λ here exceeds what the second centre saves.
+    let data = Blobs::balls(2, 2)
+        .sizes([950, 50])
+        .spacing(20.0)
+        .generate()?
+        .points;
+    let found = rule(Penalty::Additive).k_range(1..=4).estimate(&data)?;
+    assert_eq!(found.curve()[1].estimated_k, Some(2));
+    Ok(())
+}
+
+#[test]
+fn the_seed_picks_the_sample_and_the_answer_is_fitted_to_every_row() -> Result<()> {
+    let data = Blobs::balls(2, 2).size(20_000).generate()?.points;
+    let best = KMeans::new().fit(&data, 2)?.inertia();
+    for penalty in [Penalty::Adaptive, Penalty::Combined] {
+        let with_seed = |seed| rule(penalty).k_range(1..=4).seed(seed).estimate(&data);
+        let found = with_seed(1)?;
+        assert_relative_eq!(found.clustering().inertia(), best, max_relative = 1e-9);
+        assert_ne!(found.curve(), with_seed(2)?.curve());
+    }
+    Ok(())
+}
+
+#[test]
+fn the_centres_of_a_plug_in_stay_as_it_made_them() -> Result<()> {
+    let levels = vec![array![[5.0]], array![[0.0], [10.0]]];
+    let estimator = rule(Penalty::Combined)
+        .k_range(1..=2)
+        .clusterer(Scripted(levels.clone()));
+    let found = estimator.estimate(&array![[0.0], [1.0], [10.0], [11.0]])?;
+    assert_eq!(found.clustering().centroids(), levels[1]);
+    Ok(())
+}
+
+#[test]
 fn ten_discs_are_found_by_every_rule() -> Result<()> {
     let data = Blobs::balls(10, 2).spacing(3.0).generate()?.points;
     for penalty in PUBLISHED {
@@ -141,7 +205,8 @@ fn the_product_fails_off_the_plane_where_the_default_does_not() -> Result<()> {
     for (half_distance, expected) in [(1.9, 1), (2.2, 10)] {
         let corners = Array2::eye(10) * half_distance * 2_f64.sqrt();
         let data = Blobs::balls(10, 10).centroids(corners).generate()?.points;
-        assert_eq!(rule(Penalty::Multiplicative).estimate(&data)?.k(), expected);
+        let found = rule(Penalty::Multiplicative).estimate(&data)?;
+        assert_eq!((found.k(), found.hit_limit()), (expected, false));
         assert_eq!(PenalizedK::new().estimate(&data)?.k(), 10);
     }
     Ok(())
