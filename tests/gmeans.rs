@@ -84,6 +84,22 @@ fn the_search_begins_at_the_first_k_and_never_passes_the_last() -> Result<()> {
 }
 
 #[test]
+fn a_range_that_begins_too_high_is_flagged() -> Result<()> {
+    let data = Blobs::gaussians(4, 2).size(40).generate()?.points;
+    for method in [GMeans::as_published(), GMeans::new()] {
+        for (first, is_flagged) in [(4, false), (6, true)] {
+            let found = method.clone().k_range(first..=9).estimate(&data)?;
+            assert_eq!(
+                (found.k(), found.hit_limit()),
+                (first, is_flagged),
+                "{found}"
+            );
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn rounding_splits_only_the_published_one() -> Result<()> {
     let data = Blobs::gaussians(1, 1).size(1000).generate()?.points.round();
     assert_eq!(GMeans::new().estimate(&data)?.k(), 1);

@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2};
 use super::counts::{Counts, Sample};
 use super::range::KRange;
 use super::{CurvePoint, Estimate};
-use crate::cluster::{Clusterer, Clustering, KMeans};
+use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{Dataset, Float, Points, Rng};
 use crate::error::{Result, ensure_memory};
 use crate::init::KMeansPlusPlus;
@@ -18,17 +18,19 @@ use crate::lloyd::{Fit, Merge, Solver, Stop};
 pub(super) const DEFAULT_LAST_K: usize = 1000;
 
 /// Runs `search` on a sample of about `size` observations, with the k that are possible in `range`.
+/// Data that is only a few spikes goes to `clusterer` instead.
 pub(super) fn on_sample<F: Float>(
     data: &Dataset<'_, F>,
     range: KRange,
     size: usize,
     seed: u64,
+    clusterer: &dyn Clusterer<F>,
     search: impl FnOnce(&Sample<'_>, RangeInclusive<usize>, &mut Rng) -> Result<Estimate<F>>,
 ) -> Result<Estimate<F>> {
     let range = range.resolve(data.points(), DEFAULT_LAST_K)?;
     ensure_room(data.points(), size)?;
     let counts = Counts::new(data.points());
-    if let Some(estimate) = spikes(data, &counts, *range.end()) {
+    if let Some(estimate) = spikes(data, &counts, &range, clusterer) {
         return estimate;
     }
     let mut rng = Rng::new(seed);
@@ -73,13 +75,19 @@ pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2
 fn spikes<F: Float>(
     data: &Dataset<'_, F>,
     counts: &Counts<'_>,
-    last: usize,
+    range: &RangeInclusive<usize>,
+    clusterer: &dyn Clusterer<F>,
 ) -> Option<Result<Estimate<F>>> {
     const MUCH_REPEATED: f64 = 8.0;
     let weights = counts.weights();
     (counts.is_handful() && weights.iter().all(|&weight| weight >= MUCH_REPEATED)).then(|| {
-        let clustering = KMeans::new().cluster(data, weights.len().min(last))?;
-        Trail::default().into_estimate(clustering, last < weights.len())
+        let k = *range.end();
+        let clustering = checked_clustering(clusterer, data, k)?;
+        let estimate =
+            Trail::default().into_estimate(clustering, data.count_distinct(k + 1) > k)?;
+        Ok(estimate.with_remarks([
+            "There are too few distinct rows to test, so each is a cluster.".into(),
+        ]))
     })
 }
 

@@ -130,13 +130,16 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
             significance,
             "between 0 and 1",
         )?;
-        on_sample(
-            data,
-            self.range,
-            SAMPLE_SIZE,
-            self.seed,
-            |sample, range, rng| self.search_sample(data, sample, range, rng),
-        )
+        let default = KMeans::new().seed(self.seed);
+        let clusterer = self
+            .clusterer
+            .as_ref()
+            .map_or(&default as &dyn Clusterer<F>, |given| given);
+        let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
+            self.search_sample(data, sample, range, rng)
+        };
+        let estimate = on_sample(data, self.range, SAMPLE_SIZE, self.seed, clusterer, search)?;
+        Ok(estimate.with_score_name("clusters that fail the test"))
     }
 }
 
@@ -175,9 +178,16 @@ impl<C> GMeans<C> {
         let start = KMeans::new()
             .seed(self.seed)
             .cluster(&sampled, first.min(most))?;
-        let (mut fit, hit_limit) = rounds.grow(start.wide_centres(), most, rng)?;
-        if !self.test.is_published && !hit_limit {
-            fit = rounds.rejoin(fit, first, rng)?;
+        let (mut fit, mut hit_limit) = rounds.grow(start.wide_centres(), most, rng)?;
+        let mut remark = "Every cluster passes the test of normality.";
+        if hit_limit {
+            remark = "Some clusters still fail the test of normality.";
+        } else if !self.test.is_published || fit.k() == first {
+            // At the first k nothing is joined: this only asks whether the range began too high.
+            (fit, hit_limit) = rounds.rejoin(fit, first, rng)?;
+            if hit_limit {
+                remark = "Some neighbours pass the test of normality together.";
+            }
         }
 
         let clustering = match &self.clusterer {
@@ -185,6 +195,9 @@ impl<C> GMeans<C> {
             None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, rng)?,
         };
         let estimate = rounds.trail.into_estimate(clustering, hit_limit)?;
-        Ok(estimate.with_score_name("clusters that fail the test"))
+        Ok(estimate.with_remarks([format!(
+            "{remark} The significance is {}.",
+            self.test.significance
+        )]))
     }
 }

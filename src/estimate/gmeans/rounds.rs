@@ -71,8 +71,14 @@ impl Rounds<'_> {
 
     /// Joins neighbours that pass the test together, while there are more than `least` clusters.
     ///
-    /// An early boundary may run through a Gaussian, and both sides then fail and are split.
-    pub(super) fn rejoin(&mut self, mut fit: Fit, least: usize, rng: &mut Rng) -> Result<Fit> {
+    /// An early boundary may run through a Gaussian, and both sides then fail and are split. Also
+    /// returns whether `least` kept such neighbours apart.
+    pub(super) fn rejoin(
+        &mut self,
+        mut fit: Fit,
+        least: usize,
+        rng: &mut Rng,
+    ) -> Result<(Fit, bool)> {
         loop {
             let (members, merges) = (self.solver.members(fit.k()), cheapest_merges(&fit));
             let unions: Vec<_> = merges
@@ -81,6 +87,7 @@ impl Rounds<'_> {
                 .collect();
             let outcomes = self.judge(&unions, rng)?;
 
+            let has_pairs = outcomes.iter().any(Option::is_none);
             let passed = merges
                 .iter()
                 .zip(outcomes)
@@ -90,7 +97,7 @@ impl Rounds<'_> {
                 .take(fit.k().saturating_sub(least));
             let centres = with_pairs_joined(&fit, pairs);
             if centres.nrows() == fit.k() {
-                return Ok(fit);
+                return Ok((fit, has_pairs));
             }
             fit = (self.refit)(&mut self.solver, centres)?;
             let outcomes = self.judge(&self.solver.members(fit.k()), rng)?;

@@ -120,9 +120,11 @@ impl SdRecursive {
         Self(Search { min_size, ..self.0 })
     }
 
-    /// A cut must lower the standard deviation by more than this, in the data's units. The default
-    /// is 0, which leaves it to the learned tolerance, or 0.001 as published. With any but 0, k
-    /// depends on the units.
+    /// A cut must lower the standard deviation by more than this. The default is 0, which leaves it
+    /// to the learned tolerance, or 0.001 as published.
+    ///
+    /// This is the essay's tolerance. Unlike a clusterer's it is not a fraction but a length in the
+    /// data's units, so with any but 0, k depends on the units.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self(Search {

@@ -6,7 +6,7 @@ use ndarray::Array1;
 
 use super::join::join;
 use super::tolerance::Tolerance;
-use crate::cluster::{Clusterer, Exact1d};
+use crate::cluster::{Clusterer, Exact1d, KMeans};
 use crate::data::{Dataset, Float, Points, Progress, Rng, Transform};
 use crate::error::{Error, Result, require};
 use crate::estimate::Estimate;
@@ -82,7 +82,10 @@ impl Search {
         trail.record(k, 0.0, count as f64);
         let hit_limit = k != count.max(1) && data.count_distinct(k + 1) > k;
         let estimate = trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)?;
-        Ok(estimate.with_score_name("count"))
+        let remark = "This is the essay's own count, which is seldom right.";
+        Ok(estimate
+            .with_score_name("count")
+            .with_remarks([remark.into()]))
     }
 
     /// Searches a sample, in which `propose` finds the means of pieces.
@@ -91,16 +94,13 @@ impl Search {
         data: &Dataset<'_, F>,
         propose: impl Fn(&Points<'_>, &mut Rng) -> Result<Vec<Array1<f64>>>,
     ) -> Result<Estimate<F>> {
-        on_sample(
-            data,
-            self.range,
-            SAMPLE_SIZE,
-            self.seed,
-            |sample, range, rng| {
-                let pieces = propose(&sample.spread, rng)?;
-                self.count(data, sample, pieces, range, rng)
-            },
-        )
+        let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
+            let pieces = propose(&sample.spread, rng)?;
+            self.count(data, sample, pieces, range, rng)
+        };
+        let clusterer = KMeans::new().seed(self.seed);
+        let estimate = on_sample(data, self.range, SAMPLE_SIZE, self.seed, &clusterer, search)?;
+        Ok(estimate.with_score_name("separation of the closest pieces, over that needed"))
     }
 
     /// Joins `pieces`, and counts those of `min_size` or more.
@@ -154,6 +154,20 @@ impl Search {
         };
         let clustering = fit_all_rows(data.points(), centres, first, stop, rng)?;
         let estimate = trail.into_estimate(clustering, hit_limit)?;
-        Ok(estimate.with_score_name("separation of the closest pieces, over that needed"))
+        let mut remarks =
+            vec![match means.len() {
+                ..2 => "No cut lowers the standard deviation more than it could in a flat sample."
+                    .into(),
+                _ => "Each cut lowers the standard deviation more than it could in a flat sample."
+                    .into(),
+            }];
+        if !means.is_empty() && !outliers.is_empty() {
+            remarks.push(format!(
+                "Groups of fewer than {} rows were not counted: {} of them.",
+                self.min_size,
+                outliers.len()
+            ));
+        }
+        Ok(estimate.with_remarks(remarks))
     }
 }
