@@ -44,7 +44,7 @@ pub enum Error {
     ZeroRow { row: usize },
 
     /// The data has another number of columns than the model or method takes.
-    #[error("the data has {found} columns, but {expected} were expected")]
+    #[error("the data has {found} columns, but the model or method takes {expected}")]
     ColumnMismatch { expected: usize, found: usize },
 
     /// Weights or labels do not match the rows one for one.
@@ -69,7 +69,7 @@ pub enum Error {
 
     /// More clusters were asked for than there are distinct rows of positive weight.
     #[error(
-        "k = {k} clusters were asked for, but there are only {distinct} distinct rows among {rows}"
+        "k = {k} clusters were asked for, but there are only {distinct} distinct rows among the {rows} that have weight"
     )]
     TooFewDistinctRows {
         k: usize,
@@ -77,12 +77,19 @@ pub enum Error {
         rows: usize,
     },
 
+    /// Some values are so huge that the other rows cannot be told apart beside them.
+    #[error(
+        "k = {k} clusters cannot be formed: the values span too many orders of magnitude, so the \
+         distances between small rows underflow; look for a huge placeholder value"
+    )]
+    Underflow { k: usize },
+
     /// The range of k to search holds no k of 1 or more.
-    #[error("the k range {first}..={last} is empty: it holds no k of 1 or more")]
+    #[error("the k range is empty: no k of 1 or more is at least {first} and at most {last}")]
     EmptyRange { first: usize, last: usize },
 
     /// An option or argument is outside its range.
-    #[error("{name} is {value}, but must be {requirement}")]
+    #[error("{name} is {}, but must be {requirement}", format!("{value:?}").trim_end_matches(".0"))]
     InvalidParameter {
         name: &'static str,
         value: f64,
@@ -112,8 +119,8 @@ pub enum Error {
     #[error("plug-in error: {reason}")]
     Plugin { reason: String },
 
-    /// A sum of squares exceeds the range of `f64`.
-    #[error("the sum of squared distances overflows f64; scale the data or the weights down")]
+    /// A distance, or a sum of their squares, exceeds the range of its float type.
+    #[error("a distance or a sum of squares overflows; scale the data or the weights down")]
     Overflow,
 
     /// A size is past one of the stated limits.

@@ -67,7 +67,8 @@ pub use data::{Dataset, Float, MAX_COLUMNS, MAX_ROWS, Observer, Progress, Rng};
 pub use error::{Error, Result};
 pub use ndarray;
 
-/// The three traits, every method, and the types that they take and return.
+/// The three traits, every method, and their results. [`Rng`] and [`Result`] are left out,
+/// because other preludes have those names too.
 pub mod prelude {
     pub use crate::adapt::*;
     pub use crate::cluster::*;

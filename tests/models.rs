@@ -347,3 +347,30 @@ fn a_fit_can_be_cancelled_at_any_step() {
         assert_eq!(fit_within(step).0, Err(Error::Cancelled));
     }
 }
+
+#[test]
+fn only_a_column_in_other_units_is_called_dominant() {
+    let dominant = |data: &Array2<f64>| PenalizedK::new().estimate(data).unwrap().dominant_column();
+    let blobs = |k| {
+        kfind::synth::Blobs::gaussians(k, 2)
+            .generate()
+            .unwrap()
+            .points
+    };
+    assert_eq!(dominant(&(blobs(4) * array![1.0, 5000.0])), Some(1));
+
+    let mut wild_cell = blobs(4);
+    wild_cell[[0, 0]] = -9999.0;
+    assert_eq!(dominant(&wild_cell), None);
+
+    let mut far_apart = blobs(1);
+    far_apart
+        .slice_mut(s![..100, 0])
+        .mapv_inplace(|x| x + 100.0);
+    assert_eq!(dominant(&far_apart), None);
+
+    let mut code = blobs(1);
+    code.column_mut(0).fill(0.0);
+    code.slice_mut(s![..100, 0]).fill(1000.0);
+    assert_eq!(dominant(&code), Some(0));
+}

@@ -184,10 +184,7 @@ fn weighted_sums_are_unbiased() {
     let estimates = Array1::from_iter((0..200).map(|seed| {
         let mut summary = Summary::new().capacity(256).seed(seed);
         summary.update_weighted(&data, &weights).unwrap();
-        summary
-            .rows()
-            .column(0)
-            .dot(&Array1::from(summary.weights()))
+        summary.rows().column(0).dot(&summary.weights())
     }));
     let (mean, spread) = (estimates.mean().unwrap(), estimates.std(1.0));
     assert!(spread > 0.0 && spread < 0.1 * mean);

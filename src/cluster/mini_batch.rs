@@ -37,7 +37,8 @@ pub struct MiniBatch<I = KMeansPlusPlus> {
 }
 
 impl MiniBatch {
-    /// 14 batches, with no tolerance: the gain from one batch is too noisy to stop by.
+    /// 14 batches, or 7 iterations on small data. There is no tolerance:
+    /// the gain from one batch is too noisy to stop by.
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),

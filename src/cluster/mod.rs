@@ -21,7 +21,7 @@ pub use mini_batch::MiniBatch;
 use ndarray::{ArrayRef1, ArrayRef2};
 
 use crate::data::{Dataset, Float};
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Divides data into k clusters.
 ///
@@ -85,6 +85,12 @@ impl<F: Float, T: Clusterer<F> + ?Sized> Clusterer<F> for Box<T> {
     }
 }
 
+impl<F: Float, T: Clusterer<F> + ?Sized> Clusterer<F> for &T {
+    fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
+        (**self).cluster(data, k)
+    }
+}
+
 /// Calls a clusterer, with the checks before and after.
 pub(crate) fn checked_clustering<F: Float>(
     clusterer: &(impl Clusterer<F> + ?Sized),
@@ -95,4 +101,21 @@ pub(crate) fn checked_clustering<F: Float>(
     let clustering = clusterer.cluster(data, k)?;
     clustering.check_against(data, k)?;
     Ok(clustering)
+}
+
+/// As [`checked_clustering`], for an estimator, which goes on to measure in the units of `data`.
+pub(crate) fn clustering_in_units<F: Float>(
+    clusterer: &(impl Clusterer<F> + ?Sized),
+    data: &Dataset<'_, F>,
+    k: usize,
+) -> Result<Clustering<F>> {
+    let clustering = checked_clustering(clusterer, data, k)?;
+    if clustering.keeps_units() {
+        return Ok(clustering);
+    }
+    Err(Error::Plugin {
+        reason: "the clusterer measures in other units than its estimator; \
+                 put Standardized or Cosine around the estimator instead"
+            .into(),
+    })
 }

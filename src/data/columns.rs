@@ -18,9 +18,7 @@ pub(crate) struct Columns {
 impl Columns {
     pub(crate) fn of(points: &Points<'_>) -> Self {
         let origin = points.rows().origin();
-        let total = points
-            .weights()
-            .map_or(points.len() as f64, |weights| weights.iter().sum());
+        let total = points.total_weight();
         let average = |sums: Vec<f64>| sums.into_iter().map(|sum| sum / total).collect::<Vec<_>>();
 
         let shifts = average(sum_columns(points, |column, value| value - origin[column]));

@@ -1,5 +1,6 @@
 //! The validated view that plug-ins receive.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2, ArrayView2};
@@ -161,6 +162,15 @@ impl<'a, F: Float> Dataset<'a, F> {
         self.left_out.iter().fold(row, skip)
     }
 
+    /// `labels` for these rows, from one for each of them or one for each of the caller's.
+    pub(crate) fn own_labels<'l>(&self, labels: &'l [usize]) -> Cow<'l, [usize]> {
+        if self.left_out.is_empty() || labels.len() != self.nrows() + self.left_out.len() {
+            return labels.into();
+        }
+        let kept = (0..labels.len()).filter(|row| self.left_out.binary_search(row).is_err());
+        kept.map(|row| labels[row]).collect()
+    }
+
     /// A copy of the given rows with their weights, for methods that work on part of the data.
     ///
     /// # Errors
@@ -199,8 +209,9 @@ impl<'a, F: Float> Dataset<'a, F> {
     /// The weight of one row: 1 if the data is unweighted.
     ///
     /// # Panics
-    /// Like any indexing, it may if `row` is out of bounds.
+    /// Like any indexing, if `row` is out of bounds.
     pub fn weight(&self, row: usize) -> f64 {
+        assert!(row < self.nrows(), "there is no row {row}");
         self.points.weight(row)
     }
 

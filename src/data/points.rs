@@ -86,6 +86,11 @@ impl<'a> Points<'a> {
         self.weights().map_or(1.0, |weights| weights[row])
     }
 
+    pub(crate) fn total_weight(&self) -> f64 {
+        self.weights()
+            .map_or(self.len() as f64, |weights| weights.iter().sum())
+    }
+
     /// The given rows as centres.
     pub(crate) fn centres_at(&self, indices: &[usize]) -> Array2<f64> {
         let mut values = Vec::with_capacity(indices.len() * self.dim());
@@ -101,19 +106,22 @@ impl<'a> Points<'a> {
         &self,
         candidates: impl Iterator<Item = usize>,
     ) -> impl Iterator<Item = usize> {
+        // Below this, squared differences underflow, and no distance tells rows apart.
+        self.distinct_above(1e-145, candidates)
+    }
+
+    /// As [`distinct`](Self::distinct), with values no larger than `floor` taken for zero.
+    fn distinct_above(
+        &self,
+        floor: f64,
+        candidates: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = usize> {
         let (mut seen, mut row, mut bits) = (BTreeSet::new(), Vec::new(), Vec::new());
+        let key = move |value: &f64| value.to_bits() * u64::from(value.abs() > floor);
         candidates.filter(move |&index| {
             row.clear();
             self.rows.append_row(index, &mut row);
             bits.clear();
-            // Below this, squared differences underflow, and no distance tells rows apart.
-            let key = |value: &f64| {
-                if value.abs() < 1e-145 {
-                    0
-                } else {
-                    value.to_bits()
-                }
-            };
             bits.extend(row.iter().map(key));
             !seen.contains(&bits) && seen.insert(bits.clone())
         })
@@ -142,6 +150,9 @@ impl<'a> Points<'a> {
 
         let distinct = self.distinct(0..len).take(k).count();
         if distinct < k {
+            if self.distinct_above(0.0, 0..len).nth(k - 1).is_some() {
+                return Err(Error::Underflow { k });
+            }
             return Err(Error::TooFewDistinctRows {
                 k,
                 distinct,

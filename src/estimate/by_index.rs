@@ -2,22 +2,18 @@
 
 use std::ops::{RangeBounds, RangeInclusive};
 
-use ndarray::{Array2, Axis};
-
 use super::counts::Counts;
 use super::range::KRange;
+use super::scoring::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng};
-use crate::error::{Result, ensure_memory};
-use crate::lloyd::{Fit, Solver, Stop, flat};
+use crate::error::Result;
+use crate::lloyd::{Solver, Stop, flat};
 use crate::metrics::ValidityIndex;
 
 const DEFAULT_LAST: usize = 30;
-
-/// The most candidates that are listed.
-const MAX_CANDIDATES: usize = 5;
 
 /// With more than twice this many distinct rows, the centres are first sought on this many.
 const SAMPLE: usize = 1 << 15;
@@ -60,7 +56,7 @@ impl<I> ByIndex<I> {
         }
     }
 
-    /// The k to try. An open end is 30. The answer is 1 only where nothing else is possible.
+    /// The k to try. An open end is 30, or twice the start. The answer is 1 only where nothing else is possible.
     #[must_use]
     pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
         let range = KRange::new(range);
@@ -121,53 +117,6 @@ impl<F: Float, I: ValidityIndex<F>> KEstimator<F> for ByIndex<I> {
     }
 }
 
-/// Checks that there is memory to count `points`, to copy `rows` rows, and to sweep up to `last`.
-pub(super) fn ensure_room(points: &Points<'_>, rows: usize, last: usize) -> Result<()> {
-    // A sweep climbs half as far again, and keeps the centres of every level.
-    let top = (last + last / 2 + 2).min(points.len());
-    let rows = rows.saturating_add(top.saturating_mul(top + 8));
-    ensure_memory::<f64>(
-        rows.saturating_mul(points.dim())
-            .saturating_add(6 * points.len()),
-    )
-}
-
-/// The k of the highest local maxima of `merit`, the best first and the least on a tie.
-pub(super) fn peaks(curve: &[CurvePoint], merit: impl Fn(&CurvePoint) -> f64) -> Vec<usize> {
-    let compare = |a: usize, b: usize| merit(&curve[a]).total_cmp(&merit(&curve[b]));
-    let is_peak = |&at: &usize| {
-        (at == 0 || compare(at, at - 1).is_gt())
-            && (at + 1 == curve.len() || compare(at, at + 1).is_ge())
-    };
-    let mut peaks: Vec<usize> = (0..curve.len()).filter(is_peak).collect();
-    peaks.sort_by(|&a, &b| compare(b, a));
-    peaks.truncate(MAX_CANDIDATES);
-    peaks.into_iter().map(|at| curve[at].k).collect()
-}
-
-/// Whether `k` is at an end of `range`, with more that could be `scored` beyond it.
-pub(super) fn is_at_limit(
-    k: usize,
-    range: &RangeInclusive<usize>,
-    scored: &RangeInclusive<usize>,
-) -> bool {
-    (k == *range.start() && k > *scored.start()) || (k == *range.end() && k < *scored.end())
-}
-
-/// Whether the data is a few values that each occur often, and so stand for themselves.
-pub(super) fn is_few_values_repeated(counts: &Counts<'_>) -> bool {
-    counts.is_handful() && counts.weights().iter().all(|&weight| weight >= 8.0)
-}
-
-/// Each distinct row once, with the weight of all its copies.
-pub(super) fn merged<'a>(points: &'a Points<'a>, counts: &'a Counts<'a>) -> Points<'a> {
-    if counts.rows().len() == points.len() {
-        return points.derive(points.rows().borrowed(), points.weights().map(Into::into));
-    }
-    let rows: Vec<usize> = counts.rows().iter().map(|&row| row as usize).collect();
-    points.derive(points.rows().select(&rows), Some(counts.weights().into()))
-}
-
 /// `distinct`, with weights that count observations; none if each row is one.
 fn in_observations<'a>(distinct: &'a Points<'a>, counts: &Counts<'_>) -> Points<'a> {
     let unit = if is_few_values_repeated(counts) {
@@ -190,13 +139,6 @@ fn in_observations<'a>(distinct: &'a Points<'a>, counts: &Counts<'_>) -> Points<
         distinct.rows().borrowed(),
         has_repeats.then_some(weights.into()),
     )
-}
-
-/// The centres of `fit`, and copies for the driver to place if there are fewer than `k`. A sweep
-/// ends short of its range where a sample misses rows, or they weigh too little to be split off.
-pub(super) fn at_least(k: usize, fit: &Fit) -> Array2<f64> {
-    let clusters: Vec<usize> = (0..fit.k()).cycle().take(k.max(fit.k())).collect();
-    fit.centres.select(Axis(0), &clusters)
 }
 
 /// A fit to all of `points` at each k of `range`.

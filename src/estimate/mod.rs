@@ -8,6 +8,7 @@ mod group;
 mod penalized;
 mod range;
 mod result;
+mod scoring;
 mod sd;
 mod splitting;
 mod sweep;
@@ -83,6 +84,12 @@ pub trait KEstimator<F: Float>: Send + Sync {
 }
 
 impl<F: Float, T: KEstimator<F> + ?Sized> KEstimator<F> for Box<T> {
+    fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
+        (**self).search(data)
+    }
+}
+
+impl<F: Float, T: KEstimator<F> + ?Sized> KEstimator<F> for &T {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
         (**self).search(data)
     }

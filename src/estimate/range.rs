@@ -28,14 +28,16 @@ impl KRange {
     }
 
     /// The k to search: never empty, and never beyond the number of distinct rows, even where the
-    /// range starts above that. An open end stops at `default_last`.
+    /// range starts above that. An open end stops at `default_last`, or at twice the start.
     pub(crate) fn resolve(
         self,
         points: &Points<'_>,
         default_last: usize,
     ) -> Result<RangeInclusive<usize>> {
         let first = self.first.max(1);
-        let last = self.last.unwrap_or(default_last.max(first));
+        let last = self
+            .last
+            .unwrap_or(default_last.max(first.saturating_mul(2)));
         if last < first {
             return Err(Error::EmptyRange {
                 first: self.first,

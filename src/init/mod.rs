@@ -62,6 +62,12 @@ impl<F: Float, T: Initializer<F> + ?Sized> Initializer<F> for Box<T> {
     }
 }
 
+impl<F: Float, T: Initializer<F> + ?Sized> Initializer<F> for &T {
+    fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>> {
+        (**self).initialize(data, k, rng)
+    }
+}
+
 /// Calls an initializer, with the checks before and after.
 pub(crate) fn start_centres<F: Float>(
     init: &dyn Initializer<F>,

@@ -126,19 +126,10 @@ impl<'a> Potential<'a> {
             parts,
             blocks::work(self.rows.len(), dim, count) / 2,
             |((range, costs), sums)| {
+                let outputs = costs.chunks_mut(count).zip(sums.chunks_mut(count));
                 dispatch!(self.rows.level(), simd => {
-                        for (offset, strip) in range.enumerate() {
-                            let (costs, sums) = (&mut costs[offset * count..], &mut sums[offset * count..]);
-                        let mut next = 0;
-                        while next < count {
-                            let (points, costs, sums) = (&points[next * dim..], &mut costs[next..], &mut sums[next..]);
-                            next += match count - next {
-                                1 => self.try_seeds::<_, 1>(simd, strip, points, costs, sums),
-                                2 => self.try_seeds::<_, 2>(simd, strip, points, costs, sums),
-                                3 | 5 | 6 => self.try_seeds::<_, 3>(simd, strip, points, costs, sums),
-                                _ => self.try_seeds::<_, 4>(simd, strip, points, costs, sums),
-                            };
-                        }
+                    for (strip, (costs, sums)) in range.zip(outputs) {
+                        self.try_all(simd, strip, &points, costs, sums);
                     }
                 });
             },
@@ -161,6 +152,29 @@ impl<'a> Potential<'a> {
         }
         self.trials = (trial_costs, trial_sums);
         candidates[best]
+    }
+
+    /// Tries each of `points` on one strip, in groups that fit in registers.
+    #[inline(always)]
+    fn try_all<S: Simd>(
+        &self,
+        simd: S,
+        strip: usize,
+        points: &[f32],
+        costs: &mut [Lanes],
+        sums: &mut [f32],
+    ) {
+        let mut next = 0;
+        while next < sums.len() {
+            let points = &points[next * self.rows.dim()..];
+            let (costs, sums) = (&mut costs[next..], &mut sums[next..]);
+            next += match sums.len() {
+                1 => self.try_seeds::<_, 1>(simd, strip, points, costs, sums),
+                2 => self.try_seeds::<_, 2>(simd, strip, points, costs, sums),
+                3 | 5 | 6 => self.try_seeds::<_, 3>(simd, strip, points, costs, sums),
+                _ => self.try_seeds::<_, 4>(simd, strip, points, costs, sums),
+            };
+        }
     }
 
     /// Writes a strip's costs, and their sum, with each of the first `COUNT` of `points` as one

@@ -123,8 +123,8 @@ impl<'a> Rows<'a> {
 
     /// Orders two rows by their values.
     pub(crate) fn compare(&self, a: usize, b: usize) -> Ordering {
-        with_values!(self, values => values[a * self.dim..][..self.dim].partial_cmp(&values[b * self.dim..][..self.dim]))
-            .unwrap_or(Ordering::Equal)
+        let [a, b] = [a, b].map(|row| row * self.dim..(row + 1) * self.dim);
+        with_values!(self, values => values[a].partial_cmp(&values[b])).unwrap_or(Ordering::Equal)
     }
 
     /// A copy of the given rows, in the given order.

@@ -73,7 +73,10 @@ pub struct DaviesBouldin;
 
 impl<F: Float> ValidityIndex<F> for CalinskiHarabasz {
     fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
-        Ok(variance_ratio(&Partition::new(data.points(), labels)?))
+        Ok(variance_ratio(&Partition::new(
+            data.points(),
+            &data.own_labels(labels),
+        )?))
     }
 
     fn is_higher_better(&self) -> bool {
@@ -87,7 +90,10 @@ impl<F: Float> ValidityIndex<F> for CalinskiHarabasz {
 
 impl<F: Float> ValidityIndex<F> for DaviesBouldin {
     fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
-        Ok(mean_overlap(&Partition::new(data.points(), labels)?))
+        Ok(mean_overlap(&Partition::new(
+            data.points(),
+            &data.own_labels(labels),
+        )?))
     }
 
     fn is_higher_better(&self) -> bool {

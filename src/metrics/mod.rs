@@ -31,7 +31,8 @@ use crate::error::Result;
 /// # Ok::<(), kfind::Error>(())
 /// ```
 pub trait ValidityIndex<F: Float>: Send + Sync {
-    /// The index of `labels`, which are one for each row of `data`.
+    /// The index of `labels`, which are one for each row of `data`. The built-in indexes also take
+    /// them with the rows of weight zero included.
     ///
     /// # Errors
     /// The built-in indexes need at least two clusters, and more observations than clusters.

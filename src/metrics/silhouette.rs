@@ -123,7 +123,7 @@ impl Silhouette {
 
 impl<F: Float> ValidityIndex<F> for Silhouette {
     fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
-        self.measure(data.points(), labels)
+        self.measure(data.points(), &data.own_labels(labels))
     }
 
     fn is_higher_better(&self) -> bool {

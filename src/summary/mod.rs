@@ -8,7 +8,7 @@ mod sieve;
 #[cfg(feature = "serde")]
 mod stored;
 
-use ndarray::{ArrayRef1, ArrayRef2, ArrayView2};
+use ndarray::{Array1, ArrayRef1, ArrayRef2, ArrayView2};
 
 use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, MAX_ROWS, checked_rows, checked_weights};
@@ -156,7 +156,7 @@ impl<F: Float> Summary<F> {
     /// If the summary has no rows, or the estimator fails.
     pub fn estimate(&self, estimator: &(impl KEstimator<F> + ?Sized)) -> Result<Estimate<F>> {
         let rows = self.rows();
-        let data = Dataset::with_weights(&rows, self.weights())?;
+        let data = Dataset::with_weights(&rows, self.wide_weights())?;
         let remark = (!self.is_exact).then(|| {
             let (held, seen) = (rows.nrows(), self.rows_seen);
             format!("This is from a summary, which holds {held} of {seen} rows.")
@@ -171,7 +171,7 @@ impl<F: Float> Summary<F> {
     /// If the summary holds fewer than `k` distinct rows, or the clusterer fails.
     pub fn fit(&self, clusterer: &(impl Clusterer<F> + ?Sized), k: usize) -> Result<Clustering<F>> {
         let rows = self.rows();
-        let data = Dataset::with_weights(&rows, self.weights())?;
+        let data = Dataset::with_weights(&rows, self.wide_weights())?;
         checked_clustering(clusterer, &data, k)?.restore(&data, &rows)
     }
 
@@ -181,7 +181,12 @@ impl<F: Float> Summary<F> {
     }
 
     /// The weight that each of [`rows`](Self::rows) stands for. They add up to the total weight.
-    pub fn weights(&self) -> Vec<f64> {
+    pub fn weights(&self) -> Array1<F> {
+        let narrow = |weight| F::from_f64(weight).min(F::max_value());
+        self.wide_weights().into_iter().map(narrow).collect()
+    }
+
+    fn wide_weights(&self) -> Vec<f64> {
         let weights = &self.sample.weights;
         if self.is_exact {
             return weights.clone();

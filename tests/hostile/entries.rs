@@ -48,7 +48,9 @@ fn some_k<F: Float>(input: &Input<F>, dice: &mut Dice) -> usize {
 fn excuse<T, F: Float>(outcome: &Result<T>, input: &Input<F>, chooser: &mut Chooser<'_>) {
     chooser.dice.is_spoiled |= match outcome {
         // Rows that a wrapper or an underflow has made equal count as one.
-        Err(Error::TooFewDistinctRows { .. }) => chooser.is_mapped || has_blurred_rows(input),
+        Err(Error::TooFewDistinctRows { .. } | Error::Underflow { .. }) => {
+            chooser.is_mapped || has_blurred_rows(input)
+        }
         Err(Error::Overflow) => chooser.is_given,
         _ => false,
     };

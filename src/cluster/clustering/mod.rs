@@ -170,7 +170,26 @@ impl<F: Float> Clustering<F> {
                 found: self.labels.len(),
             });
         }
-        Ok(())
+        if self.seems_made_for(data.points()) {
+            return Ok(());
+        }
+        Err(Error::Plugin {
+            reason: "the clustering is of other rows or weights than the plug-in was given; \
+                     make it with Clustering::new"
+                .into(),
+        })
+    }
+
+    /// A spot check: the total weight, and the labels of a few rows.
+    fn seems_made_for(&self, points: &Points<'_>) -> bool {
+        let held: f64 = self.cluster_weights.iter().sum();
+        let rows: Vec<usize> = (0..points.len())
+            .step_by(points.len().div_ceil(8))
+            .collect();
+        let labels = rows.iter().map(|&row| self.labels[row]);
+        let nearest = || points.select(&rows).nearest(flat(&self.working_centres));
+        (held / points.total_weight() - 1.0).abs() < 1e-4
+            && (!self.transforms.is_empty() || labels.eq(nearest()))
     }
 
     /// Carries a clustering of `dataset` back to `original`, the caller's rows that it came from.

@@ -6,9 +6,9 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use ndarray::Array1;
 
-use super::by_index::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
 use super::counts::Counts;
 use super::range::KRange;
+use super::scoring::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
@@ -116,11 +116,11 @@ impl GapStatistic {
 
         let (counts, mut rng) = (Counts::new(points), Rng::new(self.seed));
         let (observed, size, scale) = if is_few_values_repeated(&counts) {
-            let size = total_weight(points).min(SAMPLE as f64);
+            let size = points.total_weight().min(SAMPLE as f64);
             (merged(points, &counts), size as usize, 1.0)
         } else {
             let sample = counts.sample(sample_size, &mut rng);
-            let size = total_weight(&sample.spread).round();
+            let size = sample.spread.total_weight().round();
             (sample.spread, size as usize, sample.scale)
         };
         let sweep = Sweep::over(&observed, range.clone())?;
@@ -174,7 +174,7 @@ impl GapStatistic {
         let gap_of = |fit: &&Fit| {
             let logs: Option<Array1<f64>> = logs.iter().map(|logs| logs[fit.k() - first]).collect();
             let logs = logs?;
-            let gap = logs.mean()? - (fit.error() / total_weight(observed)).ln();
+            let gap = logs.mean()? - (fit.error() / observed.total_weight()).ln();
             let mut point = CurvePoint::new(fit.k(), fit.error(), gap);
             point.standard_error = Some(logs.std(0.0) * (1.0 + 1.0 / logs.len() as f64).sqrt());
             Some(point)
@@ -240,10 +240,6 @@ struct Found<'a> {
     fit: Fit,
     curve: Vec<CurvePoint>,
     hit_limit: bool,
-}
-
-fn total_weight(points: &Points<'_>) -> f64 {
-    (0..points.len()).map(|row| points.weight(row)).sum()
 }
 
 /// The logarithm of the mean error at each k of `range`, where there is any error.

@@ -13,7 +13,7 @@ use super::counts::Sample;
 use super::range::KRange;
 use super::splitting::{CONVERGE, Trail, fit_all_rows, on_sample};
 use super::{Estimate, KEstimator};
-use crate::cluster::{Clusterer, KMeans, Lloyd, checked_clustering};
+use crate::cluster::{Clusterer, KMeans, Lloyd, clustering_in_units};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
 use crate::error::{Result, require};
 use crate::lloyd::{Solver, Stop};
@@ -162,7 +162,7 @@ impl<C> GMeans<C> {
 
         let refit = |solver: &mut Solver<'_>, centres: Array2<f64>| match &self.clusterer {
             Some(clusterer) => {
-                let clustering = checked_clustering(clusterer, &sampled, centres.nrows())?;
+                let clustering = clustering_in_units(clusterer, &sampled, centres.nrows())?;
                 solver.run(clustering.wide_centres(), Stop::AT_ONCE)
             }
             None => solver.run(centres, CONVERGE),
@@ -191,7 +191,7 @@ impl<C> GMeans<C> {
         }
 
         let clustering = match &self.clusterer {
-            Some(clusterer) => checked_clustering(clusterer, data, fit.k().max(first))?,
+            Some(clusterer) => clustering_in_units(clusterer, data, fit.k().max(first))?,
             None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, rng)?,
         };
         let estimate = rounds.trail.into_estimate(clustering, hit_limit)?;

@@ -118,12 +118,12 @@ impl<F: Float> Estimate<F> {
 
     /// Adds sentences to the printed report, one a line.
     #[must_use]
-    pub(crate) fn with_remarks(mut self, remarks: impl IntoIterator<Item = String>) -> Self {
+    pub fn with_remarks(mut self, remarks: impl IntoIterator<Item = String>) -> Self {
         self.remarks.extend(remarks);
         self
     }
 
-    /// The number of clusters: 1 where the data has no cluster structure.
+    /// The number of clusters. The default estimator gives 1 where the data shows none.
     pub fn k(&self) -> usize {
         self.clustering.k()
     }
@@ -161,8 +161,9 @@ impl<F: Float> Estimate<F> {
     /// The column whose scale dwarfs all the others, if one does, so that it alone decides the
     /// answer. That usually calls for [`Standardized`](crate::adapt::Standardized).
     ///
-    /// Such a column has 99.9% of the variance, or varies twice as widely within the clusters as
-    /// the others do together over all the data and has 90%.
+    /// Outliers aside, such a column has 90% of the variance, and varies twice as widely within the
+    /// clusters as the others do together over all the data. Or it has 99.9%, and hardly varies
+    /// within the clusters, like a code.
     pub fn dominant_column(&self) -> Option<usize> {
         self.dominant_column
     }

@@ -7,6 +7,8 @@ use ndarray::ArrayRef2;
 use super::Estimate;
 use crate::data::columns::{Columns, spot_check};
 use crate::data::{Float, Points};
+use crate::kernel::squared_distance;
+use crate::lloyd::centre;
 
 impl<F: Float> fmt::Display for Estimate<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -47,7 +49,12 @@ pub(super) fn dominant_column(
     centres: &ArrayRef2<f64>,
 ) -> Option<usize> {
     const ROWS: usize = 512;
-    let rows = spot_check(points.len(), ROWS);
+    let mut rows = spot_check(points.len(), ROWS);
+    // One wild cell would otherwise pass for the scale of its column.
+    let remoteness =
+        |row: usize| squared_distance(&points.rows().row(row), centre(centres, labels[row]));
+    rows.sort_by_cached_key(|&row| remoteness(row).to_bits());
+    rows.truncate(rows.len() - rows.len().div_ceil(100).min(rows.len() / 20));
     let sample = points.select(&rows);
     let spreads = Columns::of(&sample).spreads;
     let widest = (0..points.dim()).max_by(|&a, &b| spreads[a].total_cmp(&spreads[b]))?;
@@ -67,5 +74,7 @@ pub(super) fn dominant_column(
         scatter += points.weight(row) * relative(offset);
         total += points.weight(row);
     }
-    (others < 1e-3 || scatter / total > 4.0 * others).then_some(widest)
+    let within = scatter / total;
+    let is_code = others < 1e-3 && within < 1e-4 * others;
+    (is_code || within > 4.0 * others).then_some(widest)
 }

@@ -14,7 +14,7 @@ use std::ops::RangeInclusive;
 
 use ndarray::{Array2, Axis};
 
-use crate::cluster::{Clusterer, checked_clustering};
+use crate::cluster::{Clusterer, clustering_in_units};
 use crate::data::{Dataset, Float, Points, Progress};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::blocks;
@@ -157,7 +157,7 @@ pub(crate) fn plug_in_fit<F: Float>(
     data: &Dataset<'_, F>,
     k: usize,
 ) -> Result<Fit> {
-    let clustering = checked_clustering(clusterer, data, k)?;
+    let clustering = clustering_in_units(clusterer, data, k)?;
     let mut weights = vec![0.0; k];
     for (row, &label) in clustering.labels().iter().enumerate() {
         weights[label] += data.weight(row);

@@ -147,7 +147,8 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
     fn relabel(&mut self, first: usize, new: &[u32; LEAF_ROWS]) {
         let labels = self.labels.get_mut(first..).unwrap_or_default();
         let len = labels.len().min(LEAF_ROWS);
-        dispatch!(self.level, simd => overwrite(simd, self.first_row + first, &mut labels[..len], &new[..len], &mut self.moves));
+        let (first, labels, new) = (self.first_row + first, &mut labels[..len], &new[..len]);
+        dispatch!(self.level, simd => overwrite(simd, first, labels, new, &mut self.moves));
     }
 }
 

@@ -58,7 +58,9 @@ impl Forest {
     }
 
     pub(crate) fn new(rows: &Rows<'_>) -> Self {
-        with_values!(rows, values => with_const_dim!(rows.dim(), D => Self::build::<_, D>(values, rows.level())))
+        with_values!(rows, values => {
+            with_const_dim!(rows.dim(), D => Self::build::<_, D>(values, rows.level()))
+        })
     }
 
     fn build<F: Element, const D: usize>(values: &[F], level: Level) -> Self {
