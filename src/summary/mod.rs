@@ -182,7 +182,11 @@ impl<F: Float> Summary<F> {
 
     /// The weight that each of [`rows`](Self::rows) stands for. They add up to the total weight.
     pub fn weights(&self) -> Array1<F> {
-        let narrow = |weight| F::from_f64(weight).min(F::max_value());
+        let narrow = |weight| {
+            F::from_f64(weight)
+                .max(F::min_positive_value())
+                .min(F::max_value())
+        };
         self.wide_weights().into_iter().map(narrow).collect()
     }
 

@@ -83,7 +83,7 @@ fn summary<F: Float + Serialize + DeserializeOwned>(mut summary: Summary<F>) {
         summary
             .weights()
             .iter()
-            .all(|weight| weight.is_finite() && *weight >= F::zero())
+            .all(|weight| weight.is_finite() && *weight > F::zero())
     );
     assert_loads_again(&summary);
     if let Ok(model) = summary.fit(&KMeans::new(), 2) {
