@@ -256,3 +256,14 @@ fn a_huge_placeholder_is_named_as_the_cause() {
         Err(kfind::Error::Underflow { k: 3 })
     );
 }
+
+#[test]
+fn mini_batch_forgets_a_remote_start() {
+    for start in [1e20, f64::MAX] {
+        let quick = MiniBatch::new()
+            .init(Given::new(array![[start]]))
+            .batch_size(500);
+        let model = quick.fit(&uniform(9000, 1, 4), 1).unwrap();
+        approx::assert_abs_diff_eq!(model.centroids()[[0, 0]], 0.5, epsilon = 0.02);
+    }
+}

@@ -39,6 +39,8 @@ impl Totals {
         };
         totals.resize(centres.len() / totals.dim);
         totals.add(layout, labels, joins);
+        let rows = joins.iter().flatten().map(|join| join.row as usize);
+        totals.refresh_worn(layout, labels, rows);
         totals
     }
 
@@ -63,7 +65,7 @@ impl Totals {
         drop(moves);
         self.resize(k);
         if has_moves {
-            self.refresh_worn(layout, labels);
+            self.refresh_worn(layout, labels, 0..labels.len());
         }
     }
 
@@ -140,8 +142,13 @@ impl Totals {
         }
     }
 
-    /// Adds up again each cluster whose sums have lost too many digits.
-    fn refresh_worn(&mut self, layout: Layout<'_>, labels: &[u32]) {
+    /// Adds up again each cluster whose sums, which are over `rows`, have lost too many digits.
+    fn refresh_worn(
+        &mut self,
+        layout: Layout<'_>,
+        labels: &[u32],
+        rows: impl Iterator<Item = usize>,
+    ) {
         let k = self.moments.tallies.len();
         let is_worn: Vec<bool> = (0..k).map(|cluster| self.is_worn(cluster)).collect();
         if !is_worn.contains(&true) {
@@ -150,12 +157,8 @@ impl Totals {
         // The heaviest row cannot lie far from the mean, compared with the error about it.
         let mut heaviest: Vec<Option<usize>> = vec![None; k];
         let mut members = Vec::new();
-        for (row, &label) in labels
-            .iter()
-            .enumerate()
-            .filter(|(_, label)| is_worn[**label as usize])
-        {
-            let anchor = heaviest[label as usize].get_or_insert(row);
+        for row in rows.filter(|&row| is_worn[labels[row] as usize]) {
+            let anchor = heaviest[labels[row] as usize].get_or_insert(row);
             if layout.weight(row) > layout.weight(*anchor) {
                 *anchor = row;
             }

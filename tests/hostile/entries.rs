@@ -186,7 +186,7 @@ fn summarise<F: Float>(input: &Input<F>, mut chooser: Chooser<'_>) {
         summary
             .weights()
             .iter()
-            .all(|weight| (0.0..f64::INFINITY).contains(weight))
+            .all(|weight| weight.is_finite() && *weight > F::zero())
     );
 
     let outcome = if chooser.dice.one_in(2) {
