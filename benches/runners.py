@@ -25,7 +25,14 @@ class Timing:
 @cache
 def build(*arguments: str, flags: str = "") -> str:
     """The path of the executable that `cargo build --release ARGUMENTS` makes."""
-    command = ["cargo", "build", "--release", "--quiet", "--message-format=json", *arguments]
+    command = [
+        "cargo",
+        "build",
+        "--release",
+        "--quiet",
+        "--message-format=json-render-diagnostics",
+        *arguments,
+    ]
     environment = os.environ | {"RUSTFLAGS": flags}
     messages = subprocess.check_output(command, cwd=ROOT, env=environment, text=True)
     paths = (json.loads(line).get("executable") for line in messages.splitlines())

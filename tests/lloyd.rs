@@ -112,6 +112,27 @@ fn an_outlier_that_passes_through_a_cluster_leaves_no_trace() {
 }
 
 #[test]
+fn a_remote_row_of_no_account_costs_the_mean_no_digits() {
+    let (data, weights) = (column(&[1e12, 0.1, 0.3]), array![1e-30, 1.0, 1.0]);
+    let model = from(column(&[1e12]))
+        .fit_weighted(&data, &weights, 1)
+        .unwrap();
+    assert_relative_eq!(model.centroids()[[0, 0]], 0.2, max_relative = 1e-14);
+}
+
+#[test]
+fn spherical_centres_are_unit_means() {
+    let model = Cosine::new(Lloyd::new())
+        .fit(&array![[3.0, 0.0], [0.0, 7.0]], 1)
+        .unwrap();
+    assert_relative_eq!(
+        model.centroids()[[0, 0]],
+        0.5_f64.sqrt(),
+        max_relative = 1e-15
+    );
+}
+
+#[test]
 fn f32_far_from_the_origin_gets_the_right_labels() {
     let centres = array![[100_000.0_f32], [100_001.0], [-100_000.0]];
     let model = from(centres.clone()).fit(&centres, 3).unwrap();

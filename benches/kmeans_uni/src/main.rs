@@ -26,7 +26,7 @@ macro_rules! twenty_iterations {
         let [one, more] = [1, 21].map(|iterations| {
             best_seconds(|| {
                 let builder = KMeansBuilder::new($k).iterations(iterations).tolerance(0.0);
-                let config = builder.seed(0).cpu_simd().euclidean()$(.$threads())?.build();
+                let config = builder.seed(0).cpu_simd().euclidean().build()$(.$threads())?;
                 config.fit(values, $data.ncols()).is_ok()
             })
         });
