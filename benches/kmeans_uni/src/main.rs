@@ -21,12 +21,12 @@ fn best_seconds(fit: impl Fn() -> bool) -> f64 {
 }
 
 macro_rules! twenty_iterations {
-    ($data:expr, $k:expr, $($threads:ident)?) => {{
+    ($data:expr, $k:expr, $finish:ident) => {{
         let values = $data.as_slice().ok_or("the data is not row-major")?;
         let [one, more] = [1, 21].map(|iterations| {
             best_seconds(|| {
                 let builder = KMeansBuilder::new($k).iterations(iterations).tolerance(0.0);
-                let config = builder.seed(0).cpu_simd().euclidean().build()$(.$threads())?;
+                let config = builder.seed(0).cpu_simd().euclidean().$finish();
                 config.fit(values, $data.ncols()).is_ok()
             })
         });
@@ -39,7 +39,7 @@ macro_rules! seconds {
     ($data:expr, $k:expr) => {{
         let threaded = twenty_iterations!($data, $k, parallel);
         match $data.len() {
-            ..100_000 => threaded.min(twenty_iterations!($data, $k,)),
+            ..100_000 => threaded.min(twenty_iterations!($data, $k, build)),
             _ => threaded,
         }
     }};
