@@ -110,10 +110,14 @@ LINES = [
 def grid() -> Iterator[Workload]:
     """Shapes that nothing was tuned on, as far as scikit-learn takes about a second."""
     sizes = (1_000, 30_000, 1_000_000, 10_000_000)
-    for n, d, k in product(sizes, (1, 5, 7, 20, 50, 100, 300, 1536), (2, 10, 33, 100, 1000, 4096)):
+    widths, counts = (1, 5, 7, 20, 50, 100, 300, 1536), (2, 10, 33, 100, 1000, 4096)
+    for n, d, k in product(sizes, widths, counts):
         if 2 * k <= n and n * d <= 5e7 and n * k * (d + 100) <= 2e10:
             name = f"{n}x{d}-k{k}"
-            yield Workload(f"{name}-f32", n, d, k, "f4", overlapping)
-            yield Workload(f"{name}-f64", n, d, k, "f8", overlapping)
-            yield Workload(f"{name}-f32-weighted", n, d, k, "f4", overlapping, is_weighted=True)
-            yield Workload(f"{name}-f64-columns", n, d, k, "f8", overlapping, order="F")
+            # Every shape is run in both types. The other variants alternate, as on a chessboard.
+            if (sizes.index(n) + widths.index(d) + counts.index(k)) % 2:
+                yield Workload(f"{name}-f32", n, d, k, "f4", overlapping)
+                yield Workload(f"{name}-f64-columns", n, d, k, "f8", overlapping, order="F")
+            else:
+                yield Workload(f"{name}-f32-weighted", n, d, k, "f4", overlapping, is_weighted=True)
+                yield Workload(f"{name}-f64", n, d, k, "f8", overlapping)
