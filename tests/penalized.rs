@@ -259,18 +259,21 @@ fn much_repeated_values_are_clusters() -> Result<()> {
         k_of(&column(&[(0.0, 30), (1.0, 50), (7.0, 20), (30.0, 40)]))?,
         4
     );
-    assert_eq!(k_of(&column(&[(0.0, 100), (10.0, 1)]))?, 1);
-
-    let found = PenalizedK::new().estimate(&column(&[(0.0, 30), (10.0, 30), (1e3, 1)]))?;
-    assert_eq!(found.clustering().sizes(), [30, 31]);
+    let eight: Vec<_> = (0..8)
+        .map(|value| (f64::from(value).powf(1.2), 90 + value as usize))
+        .collect();
+    assert_eq!(k_of(&column(&eight))?, 8);
     Ok(())
 }
 
 #[test]
 fn a_handful_of_rows_has_clusters_only_if_they_are_plain() -> Result<()> {
     assert_eq!(k_of(&array![[0.0], [1.0], [10.0], [11.0]])?, 2);
-    assert_eq!(k_of(&array![[0.0], [1.1], [2.5], [3.4], [4.9]])?, 1);
-    assert_eq!(k_of(&array![[0.0], [1.1], [1.1], [2.5], [3.4], [4.9]])?, 1);
+    assert_eq!(k_of(&array![[0.0], [1.1], [2.5], [3.4], [4.9], [5.6]])?, 1);
+    assert_eq!(
+        k_of(&array![[0.0], [1.1], [1.1], [2.5], [3.4], [4.9], [5.6]])?,
+        1
+    );
     assert_eq!(k_of(&array![[0.0], [1.1], [1.2], [2.5], [3.4], [4.9]])?, 1);
     assert_eq!(k_of(&array![[5.0, 5.0]])?, 1);
     Ok(())

@@ -193,6 +193,23 @@ fn scaling_the_weights_or_repeating_the_table_changes_nothing() -> Result<()> {
 }
 
 #[test]
+fn a_handful_of_rows_is_judged_by_proportions_alone() -> Result<()> {
+    for (data, k) in [
+        (array![[0.0], [10.0]], 2),
+        (array![[0.0], [0.4], [1.1], [50.0], [50.7], [51.2]], 2),
+        (array![[0.0], [1.1], [2.5], [3.4], [4.9], [5.6]], 1),
+    ] {
+        for weight in [1.0 / 6.0, 1.0, 2.5, 30.0] {
+            let weights = Array1::from_elem(data.nrows(), weight);
+            assert_eq!(PenalizedK::new().estimate_weighted(&data, &weights)?.k(), k);
+        }
+        let repeated = concatenate(Axis(0), &[data.view(); 30]).unwrap();
+        assert_eq!(PenalizedK::new().estimate(&repeated)?.k(), k);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_histogram_gives_the_k_of_its_rows() -> Result<()> {
     for (k, dims) in [(1, 1), (1, 2), (3, 1), (5, 2)] {
         let rows = Blobs::gaussians(k, dims)
@@ -228,7 +245,7 @@ fn a_histogram_gives_the_k_of_its_rows() -> Result<()> {
 fn long_tailed_weights_make_no_clusters_but_a_spike_is_one() -> Result<()> {
     let data = Blobs::gaussians(1, 32).size(3000).generate()?.points;
     let normal = Blobs::gaussians(1, 1).size(3000).seed(1).generate()?.points;
-    let weights = normal.column(0).exp();
+    let weights = (&normal.column(0) * 2.0).exp();
     assert_eq!(PenalizedK::new().estimate_weighted(&data, &weights)?.k(), 1);
 
     let spiked = concatenate![Axis(0), data, Array2::from_elem((500, 32), 5.0)];

@@ -16,6 +16,12 @@ use crate::kernel::Rows;
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
 pub(crate) const HANDFUL: usize = 12;
 
+/// Up to this many distinct values are too few to be a sample of anything.
+const FEW: usize = 5;
+
+/// Values are much repeated if their proportions show that most occur at least this often.
+const MUCH_REPEATED: f64 = 8.0;
+
 /// A weight within this of a whole number of units is one.
 const WHOLE: f64 = 1e-3;
 
@@ -43,7 +49,8 @@ pub(crate) struct Counts<'a> {
 pub(crate) struct Sample<'a> {
     /// The rows as they are, which may repeat.
     pub exact: Points<'a>,
-    /// The same rows in `f64`, each moved at random within its rounding step.
+    /// The same rows in `f64`, each moved at random within its rounding step, and with the
+    /// heaviest weights capped.
     pub spread: Points<'a>,
     /// The table's weight for each unit of weight here.
     pub scale: f64,
@@ -66,7 +73,7 @@ impl<'a> Counts<'a> {
         let unit = if is_even {
             weights[0]
         } else if rounding::fills_grid(points, &rows, &steps) {
-            common_unit(&weights).unwrap_or_else(|| quantile(&weights, 0.1))
+            common_unit(&weights, 64).unwrap_or_else(|| quantile(&weights, 0.1))
         } else {
             SPIKE * heaviest_ordinary(&weights)
         };
@@ -91,6 +98,15 @@ impl<'a> Counts<'a> {
     /// Whether there are too few distinct rows to test, and they are no histogram.
     pub(crate) fn is_handful(&self) -> bool {
         self.rows.len() <= HANDFUL && self.rounding_error() == 0.0
+    }
+
+    /// Whether a handful of distinct rows are better taken as that many clusters than as a sample.
+    ///
+    /// Only proportions decide: thirty 0s and thirty 10s are the same table as one of each.
+    pub(crate) fn is_spikes(&self) -> bool {
+        let is_repeated = |unit: f64| quantile(&self.weights, 0.5) / unit + WHOLE >= MUCH_REPEATED;
+        self.is_handful()
+            && (self.rows.len() <= FEW || common_unit(&self.weights, 4096).is_some_and(is_repeated))
     }
 
     /// Where each distinct row first occurs.
@@ -164,10 +180,11 @@ impl<'a> Counts<'a> {
         let is_even = weights
             .iter()
             .all(|weight| (weight / weights[0] - 1.0).abs() < 1e-9);
-        // Kish's effective sample size.
-        let scale = weights.iter().map(|w| w * w).sum::<f64>() / weights.iter().sum::<f64>();
-        weights.iter_mut().for_each(|weight| *weight /= scale);
-        let weights = (!is_even).then_some(weights);
+        // A few rows that outweigh the rest would leave a test with nothing else to count.
+        let cap = SPIKE * quantile(&weights, 0.9);
+        let mut capped: Vec<f64> = weights.iter().map(|weight| weight.min(cap)).collect();
+        let scale = count_effectively(&mut weights);
+        count_effectively(&mut capped);
 
         let dim = self.points.dim();
         let mut values = Vec::with_capacity(rows.len() * dim);
@@ -179,14 +196,22 @@ impl<'a> Counts<'a> {
                 *value += step * (rng.uniform() - 0.5);
             }
         }
-        let with_weights = |rows| self.points.derive(rows, weights.clone().map(Into::into));
+        let with_weights =
+            |rows, weights: Vec<f64>| self.points.derive(rows, (!is_even).then(|| weights.into()));
         Sample {
-            exact: with_weights(self.points.rows().select(&rows)),
-            spread: with_weights(Rows::new(values, dim)),
+            exact: with_weights(self.points.rows().select(&rows), weights),
+            spread: with_weights(Rows::new(values, dim), capped),
             scale,
             is_complete,
         }
     }
+}
+
+/// Scales `weights` to add up to Kish's effective sample size. Returns what they were divided by.
+fn count_effectively(weights: &mut [f64]) -> f64 {
+    let scale = weights.iter().map(|w| w * w).sum::<f64>() / weights.iter().sum::<f64>();
+    weights.iter_mut().for_each(|weight| *weight /= scale);
+    scale
 }
 
 /// How many observations a row of this `weight` stands for.
@@ -194,10 +219,10 @@ fn observations(weight: f64, unit: f64) -> f64 {
     ((weight / unit + WHOLE) as u64).max(1) as f64
 }
 
-/// The largest weight that all are whole multiples of, if the lightest is at most 64 of it.
-fn common_unit(weights: &[f64]) -> Option<f64> {
+/// The largest weight that all are whole multiples of, if the lightest is at most `most` of it.
+fn common_unit(weights: &[f64], most: u32) -> Option<f64> {
     let lightest = weights.iter().copied().fold(f64::INFINITY, f64::min);
-    (1..=64)
+    (1..=most)
         .map(|parts| lightest / f64::from(parts))
         .find(|unit| {
             weights.iter().all(|weight| {

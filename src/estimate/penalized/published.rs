@@ -1,6 +1,6 @@
 //! The additive, multiplicative and combined rules of Kamgar-Parsi and Kamgar-Parsi.
 //!
-//! The slides leave the procedure open in places; [`Penalty`] states how it is filled in here.
+//! [`Penalty`] cites their work, and states how the procedure is filled in where it is open.
 
 use super::{Found, Job, Penalty};
 use crate::data::{Points, Rng};
@@ -82,7 +82,7 @@ fn estimated_k(assumed: &Fit, fits: &[&Fit]) -> Option<usize> {
     let closest = (0..assumed.k())
         .flat_map(|a| (0..a).map(move |b| squared_distance(at(a), at(b))))
         .reduce(f64::min)?;
-    // The slides' NL²/K, where L is half the distance between centres.
+    // Their NL²/K, where L is half the distance between centres.
     let lambda = assumed.weights.iter().sum::<f64>() * closest / (4.0 * assumed.k() as f64);
     let penalized = |fit: &Fit| fit.error() + lambda * fit.k() as f64;
     fits.iter()

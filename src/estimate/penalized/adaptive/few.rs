@@ -5,39 +5,25 @@ use crate::data::Points;
 use crate::estimate::counts::Counts;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::squared_distance;
-use crate::lloyd::{Fit, centre};
-
-/// Once a value occurs this often, the values themselves are the clusters.
-const MUCH_REPEATED: f64 = 8.0;
-
-/// Beside those, a value that occurs only this often is an outlier.
-const STRAY: f64 = 2.0;
+use crate::lloyd::{Fit, centre, flat};
 
 /// Rows form groups if the centres are this many times further apart than any row from its own.
-const CLEAR: f64 = 4.0;
+/// Evenly spaced rows, taken in pairs, reach 4.
+const CLEAR: f64 = 5.0;
 
 /// The clusters of `points`, which `sweep` has fits to.
 pub(super) fn verdict(points: &Points<'_>, counts: &Counts<'_>, sweep: &Sweep) -> Verdict {
-    let (weights, distinct) = (counts.weights(), counts.weights().len());
     let rows: Vec<usize> = counts.rows().iter().map(|&row| row as usize).collect();
-    let values = points.select(&rows);
-    // Fractions do not say how often a value occurs.
-    let are_counts = weights.iter().all(|weight| weight.fract() == 0.0);
-    let is_repeated = are_counts && weights.iter().any(|&weight| weight >= MUCH_REPEATED);
+    let (values, distinct, is_spikes) = (points.select(&rows), rows.len(), counts.is_spikes());
     // Two rows that happen to lie close together do not make clusters of all the others.
-    let mut grouped = sweep
+    let grouped = (sweep
         .fits()
-        .filter(|fit| (2..=distinct / 2).contains(&fit.k()));
-
-    let (k, centres, reason) = match grouped.find(|fit| is_clear(&values, fit)) {
-        _ if is_repeated => {
-            let kept: Vec<usize> = (0..distinct).filter(|&row| weights[row] > STRAY).collect();
-            let centres = (kept.len() > 1).then(|| values.centres_at(&kept));
-            (kept.len(), centres, "each repeated one is a cluster")
-        }
-        Some(fit) => (fit.k(), None, "they fall into well-separated groups"),
-        None if are_counts => (1, None, "they show no clusters"),
-        None => (distinct, None, "each is counted as a cluster"),
+        .filter(|fit| (2..=distinct / 2).contains(&fit.k())))
+    .find(|fit| is_clear(&values, fit) && !(is_spikes && has_lone_row(&values, fit)));
+    let (k, reason) = match grouped {
+        Some(fit) => (fit.k(), "they fall into well-separated groups"),
+        None if is_spikes => (distinct, "each is counted as a cluster"),
+        None => (1, "they show no clusters"),
     };
     let remark = match distinct {
         1 => "All rows are equal.".into(),
@@ -45,9 +31,14 @@ pub(super) fn verdict(points: &Points<'_>, counts: &Counts<'_>, sweep: &Sweep) -
     };
     Verdict {
         k,
-        centres,
+        centres: None,
         remarks: vec![remark],
     }
+}
+
+fn has_lone_row(points: &Points<'_>, fit: &Fit) -> bool {
+    let labels = points.nearest(flat(&fit.centres));
+    (0..fit.k()).any(|cluster| labels.iter().filter(|&&label| label == cluster).count() == 1)
 }
 
 fn is_clear(points: &Points<'_>, fit: &Fit) -> bool {
