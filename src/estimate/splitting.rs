@@ -70,7 +70,7 @@ pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2
     stacked(&centres)
 }
 
-/// The estimate for a handful of distinct rows, each much repeated: as many clusters as the range
+/// The estimate for a few isolated values: as many clusters as the range
 /// allows. No test can tell this, since it takes the copies for one observation each.
 fn spikes<F: Float>(
     data: &Dataset<'_, F>,
@@ -78,9 +78,7 @@ fn spikes<F: Float>(
     range: &RangeInclusive<usize>,
     clusterer: &dyn Clusterer<F>,
 ) -> Option<Result<Estimate<F>>> {
-    const MUCH_REPEATED: f64 = 8.0;
-    let weights = counts.weights();
-    (counts.is_handful() && weights.iter().all(|&weight| weight >= MUCH_REPEATED)).then(|| {
+    counts.is_spikes().then(|| {
         let k = *range.end();
         let clustering = checked_clustering(clusterer, data, k)?;
         let estimate =

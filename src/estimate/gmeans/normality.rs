@@ -52,6 +52,13 @@ impl Test {
         } else {
             &sample.spread
         };
+        let mut rows = rows.to_vec();
+        if !self.is_published {
+            // A heavy row comes as a run of copies, which says nothing of the cluster's shape.
+            rows.sort_unstable();
+            rows.dedup_by(|a, b| points.rows().compare(*a, *b).is_eq());
+        }
+        let rows = &rows[..];
         let group = Group::new(points, rows);
         let Some(axis) = group.principal_axis(rng) else {
             return Ok(None);
