@@ -197,13 +197,23 @@ fn a_handful_of_rows_is_judged_by_proportions_alone() -> Result<()> {
     for (data, k) in [
         (array![[0.0], [10.0]], 2),
         (array![[0.0], [0.4], [1.1], [50.0], [50.7], [51.2]], 2),
-        (array![[0.0], [1.1], [2.5], [3.4], [4.9], [5.6]], 1),
+        (array![[0.0], [1.0], [10.0], [11.0]], 2),
     ] {
         for weight in [1.0 / 6.0, 1.0, 2.5, 30.0] {
             let weights = Array1::from_elem(data.nrows(), weight);
             assert_eq!(PenalizedK::new().estimate_weighted(&data, &weights)?.k(), k);
         }
         let repeated = concatenate(Axis(0), &[data.view(); 30]).unwrap();
+        assert_eq!(PenalizedK::new().estimate(&repeated)?.k(), k);
+    }
+    Ok(())
+}
+
+#[test]
+fn scattered_values_are_clusters_only_if_much_repeated() -> Result<()> {
+    let data = array![[0.0], [1.1], [2.5], [3.4], [4.9], [5.6], [7.3], [9.0]];
+    for (repeats, k) in [(1, 1), (2, 1), (30, 8)] {
+        let repeated = concatenate(Axis(0), &vec![data.view(); repeats]).unwrap();
         assert_eq!(PenalizedK::new().estimate(&repeated)?.k(), k);
     }
     Ok(())

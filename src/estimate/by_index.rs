@@ -4,7 +4,7 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use super::counts::Counts;
 use super::range::KRange;
-use super::scoring::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
+use super::scoring::{SPIKE_OBSERVATIONS, at_least, ensure_room, is_at_limit, merged, peaks};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
@@ -119,14 +119,15 @@ impl<F: Float, I: ValidityIndex<F>> KEstimator<F> for ByIndex<I> {
 
 /// `distinct`, with weights that count observations; none if each row is one.
 fn in_observations<'a>(distinct: &'a Points<'a>, counts: &Counts<'_>) -> Points<'a> {
-    let unit = if is_few_values_repeated(counts) {
-        1.0
+    let lightest = counts
+        .weights()
+        .iter()
+        .copied()
+        .fold(f64::INFINITY, f64::min);
+    let unit = if counts.is_spikes() {
+        lightest / SPIKE_OBSERVATIONS as f64
     } else {
-        counts
-            .weights()
-            .iter()
-            .copied()
-            .fold(f64::INFINITY, f64::min)
+        lightest
     };
     let weights: Vec<f64> = counts
         .weights()

@@ -46,10 +46,8 @@ pub(super) fn is_at_limit(
     (k == *range.start() && k > *scored.start()) || (k == *range.end() && k < *scored.end())
 }
 
-/// Whether the data is a few values that each occur often, and so stand for themselves.
-pub(super) fn is_few_values_repeated(counts: &Counts<'_>) -> bool {
-    counts.is_handful() && counts.weights().iter().all(|&weight| weight >= 8.0)
-}
+/// How many observations the rarest of a few isolated values is taken for.
+pub(super) const SPIKE_OBSERVATIONS: usize = 30;
 
 /// Each distinct row once, with the weight of all its copies.
 pub(super) fn merged<'a>(points: &'a Points<'a>, counts: &'a Counts<'a>) -> Points<'a> {

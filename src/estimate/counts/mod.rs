@@ -1,8 +1,9 @@
 //! Turns weighted, repeated or rounded rows into observations that a statistical test can count.
 //!
 //! Only the proportions of the weights are used, so scaling them or repeating the whole table
-//! changes nothing. Equal rows are separate observations where rounding explains them, as in a
-//! histogram. Elsewhere they are copies of one observation, which weighs more but proves no more.
+//! changes nothing, but for [`Counts::is_spikes`]. Equal rows are separate observations where
+//! rounding explains them, as in a histogram. Elsewhere they are copies of one observation, which
+//! weighs more but proves no more.
 
 mod merge;
 mod rounding;
@@ -11,7 +12,7 @@ pub(crate) use merge::{equal_rows, hash_row};
 
 use crate::data::{Points, Rng};
 use crate::error::{Result, ensure_memory};
-use crate::kernel::Rows;
+use crate::kernel::{Rows, squared_distance};
 
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
 pub(crate) const HANDFUL: usize = 12;
@@ -19,7 +20,10 @@ pub(crate) const HANDFUL: usize = 12;
 /// Up to this many distinct values are too few to be a sample of anything.
 const FEW: usize = 5;
 
-/// Values are much repeated if their proportions show that most occur at least this often.
+/// Groups of rows lie this many times further apart than any row from its nearest neighbour.
+const GROUPS_APART: f64 = 4.0;
+
+/// Values are much repeated if most occur at least this often.
 const MUCH_REPEATED: f64 = 8.0;
 
 /// A weight within this of a whole number of units is one.
@@ -102,11 +106,39 @@ impl<'a> Counts<'a> {
 
     /// Whether a handful of distinct rows are better taken as that many clusters than as a sample.
     ///
-    /// Only proportions decide: thirty 0s and thirty 10s are the same table as one of each.
+    /// Proportions decide where they can, so thirty 0s and thirty 10s are the same table as one of
+    /// each. Six to twelve scattered rows are a sample unless they are much repeated, and if all
+    /// are repeated alike only the counts themselves show that.
     pub(crate) fn is_spikes(&self) -> bool {
         let is_repeated = |unit: f64| quantile(&self.weights, 0.5) / unit + WHOLE >= MUCH_REPEATED;
         self.is_handful()
-            && (self.rows.len() <= FEW || common_unit(&self.weights, 4096).is_some_and(is_repeated))
+            && !self.is_grouped()
+            && (self.rows.len() <= FEW
+                || is_repeated(1.0)
+                || common_unit(&self.weights, 4096).is_some_and(is_repeated))
+    }
+
+    /// Whether every distinct row has a near neighbour, yet such steps do not link them all.
+    fn is_grouped(&self) -> bool {
+        let values: Vec<_> = self
+            .rows
+            .iter()
+            .map(|&row| self.points.rows().row(row as usize))
+            .collect();
+        let distance = |a: usize, b: usize| squared_distance(&values[a], &values[b]);
+        let all = 0..values.len();
+        let nearest = |a| {
+            all.clone()
+                .filter(|&b| b != a)
+                .map(|b| distance(a, b))
+                .fold(f64::INFINITY, f64::min)
+        };
+        let reach = GROUPS_APART.powi(2) * all.clone().map(nearest).fold(0.0, f64::max);
+        let (mut linked, mut apart): (Vec<usize>, Vec<usize>) = all.partition(|&row| row == 0);
+        while let Some(row) = linked.pop() {
+            linked.extend(apart.extract_if(.., |other| distance(row, *other) < reach));
+        }
+        !apart.is_empty()
     }
 
     /// Where each distinct row first occurs.

@@ -8,7 +8,7 @@ use ndarray::Array1;
 
 use super::counts::Counts;
 use super::range::KRange;
-use super::scoring::{at_least, ensure_room, is_at_limit, is_few_values_repeated, merged, peaks};
+use super::scoring::{SPIKE_OBSERVATIONS, at_least, ensure_room, is_at_limit, merged, peaks};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
@@ -115,9 +115,9 @@ impl GapStatistic {
         )?;
 
         let (counts, mut rng) = (Counts::new(points), Rng::new(self.seed));
-        let (observed, size, scale) = if is_few_values_repeated(&counts) {
-            let size = points.total_weight().min(SAMPLE as f64);
-            (merged(points, &counts), size as usize, 1.0)
+        let (observed, size, scale) = if counts.is_spikes() {
+            let size = SPIKE_OBSERVATIONS * counts.rows().len();
+            (merged(points, &counts), size, 1.0)
         } else {
             let sample = counts.sample(sample_size, &mut rng);
             let size = sample.spread.total_weight().round();
