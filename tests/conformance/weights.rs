@@ -93,6 +93,48 @@ fn repeating_the_table_leaves_k() {
 }
 
 #[test]
+fn a_handful_of_rows_gives_one_k_however_they_are_weighted_or_repeated() {
+    let triples = column(&[0.1, 0.43, 0.9, 20.2, 20.57, 21.3]);
+    for data in [column(&[1.0, 11.0]), triples] {
+        let rows = data.nrows();
+        let eightfold = data.select(Axis(0), &Vec::from_iter(0..rows).repeat(8));
+        check(
+            estimators::<f64>(1..=6),
+            // The gap statistic sizes its references by how often a few values occur.
+            |method| !method.is("Cosine") && !method.is("Gap"),
+            |method| {
+                let k = method.run(&data, 2).k();
+                assert_eq!(method.run(&eightfold, 2).k(), k);
+                for weight in [0.5, 30.0] {
+                    assert_eq!(
+                        method
+                            .run_weighted(&data, &Array1::from_elem(rows, weight), 2)
+                            .k(),
+                        k
+                    );
+                }
+            },
+        );
+    }
+}
+
+#[test]
+fn heavy_tailed_weights_hide_no_clear_cluster() {
+    let mut rng = kfind::Rng::new(1);
+    let pareto = Array1::from_shape_simple_fn(450, || 1.0 / (1.0 - rng.uniform()));
+    let one_heavy = Array1::from_shape_fn(450, |row| if row == 0 { 100.0 } else { 1.0 });
+    check(
+        estimators::<f64>(1..=6),
+        |method| method.is_plain() && method.is_mended(),
+        |method| {
+            for weights in [&pareto, &one_heavy] {
+                assert_eq!(method.run_weighted(&clear_data(150), weights, 3).k(), 3);
+            }
+        },
+    );
+}
+
+#[test]
 fn a_histogram_gives_the_k_of_its_rows() {
     let blobs = Blobs::gaussians(3, 1)
         .spread(2.0)
