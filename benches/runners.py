@@ -18,6 +18,7 @@ class Timing:
     seconds: float
     sse: float = nan
     k: int = 0
+    iterations: int = 0
     # Beyond the input.
     peak_bytes: float = nan
 
@@ -49,8 +50,8 @@ def kfind(mode: str, files: Files, only_avx2: bool) -> Timing:
     flags = "--cfg disable_dispatch_avx512" if only_avx2 else ""
     weights = ("--weights", files.weights) if files.weights else ()
     program = build("--bench", "speed", *held, flags=flags)
-    seconds, _, sse, k, peak = output(program, mode, files.data, files.start, *weights)
-    return Timing(float(seconds), float(sse), int(k), float(peak))
+    seconds, iterations, sse, k, peak = output(program, mode, files.data, files.start, *weights)
+    return Timing(float(seconds), float(sse), int(k), int(iterations), float(peak))
 
 
 def kmeans_uni(files: Files, k: int) -> Timing:

@@ -89,9 +89,9 @@ class Bench:
             return runners.kmeans_uni(files, workload.k)
         if workload.d > peers.PEERS[name].max_columns:
             return None
-        # A process for each peer keeps their thread pools apart.
+        # A process for each peer keeps their thread pools apart, and their chatter off stdout.
         if name not in self.workers:
-            worker = ProcessPoolExecutor(1, get_context("spawn"))
+            worker = ProcessPoolExecutor(1, get_context("spawn"), os.dup2, (2, 1))
             self.workers[name] = self.stack.enter_context(worker)
         try:
             return Timing(*self.workers[name].submit(peers.measure, name, mode, files).result())
@@ -123,7 +123,9 @@ class Bench:
             allowed = 1.5 * files.data.stat().st_size + 32 * workload.n
             for mode in ["estimate"] if workload in SWEEPS else ["lloyd", "fit", "quick"]:
                 large, small = (runners.kfind(mode, x, self.options.avx2) for x in (files, fewer))
-                growth = f"{large.seconds / small.seconds:.1f}"
+                # Fewer rows may converge before the twentieth iteration.
+                rounds = large.iterations / small.iterations if mode == "lloyd" else 1
+                growth = f"{large.seconds / small.seconds / rounds:.1f}"
                 megabytes = (f"{size / 1e6:.1f}" for size in (large.peak_bytes, allowed))
                 print_row([workload.name, mode, milliseconds(large), growth, *megabytes])
 

@@ -60,7 +60,7 @@ impl QuantisedRows {
 
     /// Whether `passes` passes with `k` centres save more than it costs to make the copy.
     pub(crate) fn repays(k: usize, passes: usize) -> bool {
-        passes >= 16 || k.saturating_mul(passes) >= 400
+        passes >= 16 || k.saturating_mul(passes) >= 256
     }
 
     pub(crate) fn new(rows: &Rows<'_>) -> Option<Self> {
