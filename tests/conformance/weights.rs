@@ -100,8 +100,7 @@ fn a_handful_of_rows_gives_one_k_however_they_are_weighted_or_repeated() {
         let eightfold = data.select(Axis(0), &Vec::from_iter(0..rows).repeat(8));
         check(
             estimators::<f64>(1..=6),
-            // The gap statistic sizes its references by how often a few values occur.
-            |method| !method.is("Cosine") && !method.is("Gap"),
+            |method| !method.is("Cosine"),
             |method| {
                 let k = method.run(&data, 2).k();
                 assert_eq!(method.run(&eightfold, 2).k(), k);
