@@ -51,11 +51,13 @@ impl QuantisedRows {
     /// Many centres gain by the faster products. A few gain by reading less memory, unless the
     /// rows are so long that rounding blurs most of them.
     pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
-        let has_gain = match k {
-            ..=FEW_CENTRES => rows.dim() <= 512 && rows.len() >= 8192,
-            _ => rows.dim() <= MAX_DIM && k >= 96,
+        let (dim, Some(range)) = (rows.dim(), byte_range(rows.level())) else {
+            return false;
         };
-        has_gain && rows.dim() >= 48 && byte_range(rows.level()).is_some()
+        match k {
+            ..=FEW_CENTRES => dim >= 48 && 32.0 * dim as f32 <= range * range && rows.len() >= 8192,
+            _ => (48..=MAX_DIM).contains(&dim) && k >= 96,
+        }
     }
 
     /// Whether `passes` passes with `k` centres save more than it costs to make the copy.

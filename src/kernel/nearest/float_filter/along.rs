@@ -12,10 +12,10 @@ use crate::kernel::tile::{Frame, MAX_LANES};
 const ROWS: usize = 4;
 const CENTRES: usize = 3;
 
-pub(super) fn suits(dim: usize, k: usize) -> bool {
-    dim >= 20 * k.max(5)
+/// With narrower vectors there are too few registers for this to gain.
+pub(super) fn suits(dim: usize, k: usize, lanes: usize) -> bool {
+    lanes == MAX_LANES && dim >= 20 * k.max(5)
 }
-
 /// The longest chain of additions in a score.
 pub(super) fn chain(dim: usize, lanes: usize) -> usize {
     dim.div_ceil(lanes) + lanes
@@ -73,13 +73,18 @@ impl<'a, S: Simd, F: Element> Along<'a, S, F> {
     #[inline(always)]
     fn multiply(&self, simd: S, group: &[f32], ahead: &[u32]) -> [[f32; ROWS]; CENTRES] {
         let (lanes, width) = (S::f32s::LEN, group.len() / CENTRES);
+        let group: [_; CENTRES] = std::array::from_fn(|centre| &group[centre * width..][..width]);
         let mut sums = [[S::f32s::splat(simd, 0.0); ROWS]; CENTRES];
         for (vector, staged) in self.staged.iter().enumerate() {
             let axis = vector * lanes;
+            let mut directions = [staged[0]; CENTRES];
             for centre in 0..CENTRES {
-                let direction = S::f32s::from_slice(simd, &group[centre * width + axis..][..lanes]);
-                for i in 0..ROWS {
-                    sums[centre][i] = staged[i].mul_add(direction, sums[centre][i]);
+                directions[centre] = S::f32s::from_slice(simd, &group[centre][axis..][..lanes]);
+            }
+            // With rows outermost, only one needs a register at a time.
+            for i in 0..ROWS {
+                for centre in 0..CENTRES {
+                    sums[centre][i] = staged[i].mul_add(directions[centre], sums[centre][i]);
                 }
             }
             self.frame.prefetch::<S>(ahead, axis);

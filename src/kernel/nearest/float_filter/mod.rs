@@ -64,9 +64,9 @@ impl FloatFilter {
                     .map(|(c, o)| ((c - o) * factor) as f32),
             );
         }
-        let is_along = along::suits(dim, centres.len() / dim);
+        let lanes = dispatch!(rows.level(), simd => lanes(simd));
+        let is_along = along::suits(dim, centres.len() / dim, lanes);
         let (directions, chain) = if is_along {
-            let lanes = dispatch!(rows.level(), simd => lanes(simd));
             (along::arrange(&directions, dim), along::chain(dim, lanes))
         } else {
             (across::arrange(directions, dim), across::chain(dim))
