@@ -27,7 +27,8 @@ use crate::lloyd::{Fit, Solver, Stop};
 ///
 /// let discs = Blobs::balls(4, 2).generate()?.points;
 /// for penalty in [Penalty::Adaptive, Penalty::Multiplicative, Penalty::Combined] {
-///     assert_eq!(PenalizedK::new().penalty(penalty).estimate(&discs)?.k(), 4);
+///     let estimator = PenalizedK::new().penalty(penalty).k_range(1..=10);
+///     assert_eq!(estimator.estimate(&discs)?.k(), 4);
 /// }
 /// # Ok::<(), kfind::Error>(())
 /// ```
