@@ -8,7 +8,7 @@ use super::draw::stand_in;
 use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::Result;
 use crate::kernel::blocks;
-use crate::lloyd::{Solver, Stop, flat};
+use crate::lloyd::{Solver, flat};
 
 /// Starts with the row nearest the mean, then keeps adding the row that would bring the other rows
 /// closest to a centre, in plain, unsquared distance. It favours dense regions and shuns outliers.
@@ -52,9 +52,7 @@ impl<F: Float> Initializer<F> for Kaufman {
 const BATCH: usize = 8;
 
 fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
-    let mean = Solver::for_passes(points, 1)
-        .run(points.centres_at(&[0]), Stop::new(1, 0.0))?
-        .centres;
+    let mean = Solver::for_passes(points, 1).one_cluster()?.centres;
     let closeness: Vec<f64> = distances_from(points, flat(&mean))
         .iter()
         .map(|distance| -distance)

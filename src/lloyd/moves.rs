@@ -41,7 +41,7 @@ impl Merge {
 pub(crate) fn bisect(points: &Points<'_>) -> Result<Option<Split>> {
     const STOP: Stop = Stop::new(6, 1e-2);
     let mut solver = Solver::for_passes(points, 1);
-    let whole = solver.run(points.centres_at(&[0]), Stop::new(1, 0.0))?;
+    let whole = solver.one_cluster()?;
     let Some(&farthest) = solver.farthest_rows(&whole.centres, 1, true).first() else {
         return Ok(None);
     };

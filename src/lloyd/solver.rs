@@ -53,6 +53,11 @@ impl<'a> Solver<'a> {
         blocks::in_pool(work, || self.iterate(start, stop))
     }
 
+    /// All the rows as one cluster, about their mean.
+    pub(crate) fn one_cluster(&mut self) -> Result<Fit> {
+        self.run(self.points.centres_at(&[0]), Stop::new(1, 0.0))
+    }
+
     fn iterate(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
         let mut centres = self.admissible(start);
         let (k, mut iterations) = (centres.nrows(), 0);

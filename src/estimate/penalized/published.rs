@@ -9,7 +9,7 @@ use crate::estimate::CurvePoint;
 use crate::estimate::counts::Counts;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::squared_distance;
-use crate::lloyd::{Fit, Solver, Stop, centre};
+use crate::lloyd::{Fit, Solver, centre};
 
 const DEFAULT_LAST: usize = 30;
 
@@ -72,7 +72,7 @@ pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Resu
 
 /// E₁, kept above zero.
 fn scatter(points: &Points<'_>) -> Result<f64> {
-    let whole = Solver::for_passes(points, 1).run(points.centres_at(&[0]), Stop::new(1, 0.0))?;
+    let whole = Solver::for_passes(points, 1).one_cluster()?;
     Ok(whole.error().max(f64::MIN_POSITIVE))
 }
 

@@ -80,7 +80,7 @@ impl<'s> Surveyor<'s, '_> {
             let most = points.distinct(0..points.len()).take(most).count();
 
             let (mut sweep, mut solver) = (Sweep::default(), Solver::new(points));
-            sweep.offer(solver.run(points.centres_at(&[0]), Stop::new(1, 0.0))?);
+            sweep.offer(solver.one_cluster()?);
             let from = start.take().filter(|fit: &Fit| fit.k() <= most);
             let reached = self.climb(&mut sweep, &mut solver, from, top.min(most))?;
             let finest = sweep.get(reached).expect("the climb ended there");
