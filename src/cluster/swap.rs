@@ -126,7 +126,7 @@ pub(super) fn swapped(fit: &Fit, splits: &Splits, swaps: &[Swap]) -> Array2<f64>
     for Swap { merge, cluster, .. } in swaps {
         if let Some(Known { split, .. }) = &splits.0[*cluster] {
             let [kept, freed] = merge.pair;
-            centres.row_mut(kept).assign(&merge.centre(fit));
+            centres.row_mut(kept).assign(&fit.joint_centre(merge.pair));
             centres.row_mut(*cluster).assign(&split.centres.row(0));
             centres.row_mut(freed).assign(&split.centres.row(1));
         }

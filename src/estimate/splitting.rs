@@ -1,6 +1,6 @@
 //! How the estimators that split and join clusters begin and end a search.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
 use ndarray::{Array1, Array2};
@@ -12,7 +12,7 @@ use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{Dataset, Float, Points, Rng};
 use crate::error::{Result, ensure_memory};
 use crate::init::KMeansPlusPlus;
-use crate::lloyd::{Fit, Merge, Solver, Stop};
+use crate::lloyd::{Fit, Solver, Stop};
 
 /// The end of a range of k that was left open.
 pub(super) const DEFAULT_LAST_K: usize = 1000;
@@ -58,14 +58,10 @@ pub(super) fn stacked(centres: &[Array1<f64>]) -> Array2<f64> {
 /// The centres of `fit`, with one for both of each of `pairs`. A pair is passed over if an earlier
 /// one has taken either cluster.
 pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2]>) -> Array2<f64> {
-    let (mut centres, mut is_taken) = (Vec::new(), vec![false; fit.k()]);
-    for pair @ [a, b] in pairs {
-        if !is_taken[a] && !is_taken[b] {
-            (is_taken[a], is_taken[b]) = (true, true);
-            centres.push(Merge { pair, cost: 0.0 }.centre(fit));
-        }
-    }
-    let untouched = (0..fit.k()).filter(|&cluster| !is_taken[cluster]);
+    let pairs = fit.disjoint(pairs);
+    let mut centres: Vec<_> = pairs.iter().map(|&pair| fit.joint_centre(pair)).collect();
+    let taken: BTreeSet<usize> = pairs.into_iter().flatten().collect();
+    let untouched = (0..fit.k()).filter(|cluster| !taken.contains(cluster));
     centres.extend(untouched.map(|cluster| fit.centres.row(cluster).to_owned()));
     stacked(&centres)
 }

@@ -18,7 +18,7 @@ mod totals;
 pub use fit::StopReason;
 pub(crate) use fit::{Fit, Stop};
 pub(crate) use learner::Learner;
-pub(crate) use moves::{Merge, Split, bisect, cheapest_merges};
+pub(crate) use moves::{Merge, Split, bisect, cheapest_merges, ward_cost};
 pub(crate) use solver::Solver;
 
 use ndarray::ArrayRef2;

@@ -1,6 +1,6 @@
 //! The two ways to change k by one: split a cluster, or merge a pair.
 
-use ndarray::{Array2, Axis, aview1, stack};
+use ndarray::{Array1, Array2, Axis, aview1, stack};
 
 use super::fit::{Fit, Stop};
 use super::solver::Solver;
@@ -25,12 +25,28 @@ pub(crate) struct Merge {
     pub cost: f64,
 }
 
-impl Merge {
-    /// The mean of both clusters.
-    pub(crate) fn centre(&self, fit: &Fit) -> ndarray::Array1<f64> {
-        let [a, b] = self.pair;
-        let share = fit.weights[b] / (fit.weights[a] + fit.weights[b]);
-        &fit.centres.row(a) + (&fit.centres.row(b) - &fit.centres.row(a)) * share
+/// How much the error rises if two clusters, each a weight and a centre, share their mean.
+pub(crate) fn ward_cost(a: (f64, &[f64]), b: (f64, &[f64])) -> f64 {
+    a.0 * b.0 / (a.0 + b.0) * squared_distance(a.1, b.1)
+}
+
+impl Fit {
+    /// The mean of two clusters together.
+    pub(crate) fn joint_centre(&self, [a, b]: [usize; 2]) -> Array1<f64> {
+        let share = self.weights[b] / (self.weights[a] + self.weights[b]);
+        &self.centres.row(a) + (&self.centres.row(b) - &self.centres.row(a)) * share
+    }
+
+    /// Those of `pairs` that share no cluster with one that was kept before them.
+    pub(crate) fn disjoint(&self, pairs: impl Iterator<Item = [usize; 2]>) -> Vec<[usize; 2]> {
+        let (mut kept, mut is_taken) = (Vec::new(), vec![false; self.k()]);
+        for pair @ [a, b] in pairs {
+            if !is_taken[a] && !is_taken[b] {
+                (is_taken[a], is_taken[b]) = (true, true);
+                kept.push(pair);
+            }
+        }
+        kept
     }
 }
 
@@ -85,8 +101,7 @@ pub(crate) fn cheapest_merges(fit: &Fit) -> Vec<Merge> {
             .filter(|&(b, _)| b != a)
             .map(|(b, (other, other_weight))| Merge {
                 pair: [a.min(b), a.max(b)],
-                cost: weight * other_weight / (weight + other_weight)
-                    * squared_distance(own, other),
+                cost: ward_cost((weight, own), (*other_weight, other)),
             })
             .min_by(|x, y| x.cost.total_cmp(&y.cost))
     };

@@ -9,7 +9,7 @@ use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::init::stand_in;
 use crate::kernel::{blocks, squared_distance};
-use crate::lloyd::{Fit, Solver, Stop, centre};
+use crate::lloyd::{Fit, Solver, Stop, centre, ward_cost};
 
 /// Every child is settled roughly, and finely only if it then comes within [`PROMISING`] of the best.
 const ROUGH: Stop = Stop::new(20, 2e-3);
@@ -220,10 +220,8 @@ fn dispensable(genes: &[Gene<'_>], rng: &mut Rng) -> usize {
             .iter()
             .enumerate()
             .filter(|&(other, _)| other != index);
-        let merge = |other: &Gene<'_>| {
-            own.weight * other.weight / (own.weight + other.weight)
-                * squared_distance(own.centre, other.centre)
-        };
+        let merge =
+            |other: &Gene<'_>| ward_cost((own.weight, own.centre), (other.weight, other.centre));
         others
             .map(|(_, other)| merge(other))
             .fold(f64::MAX, f64::min)

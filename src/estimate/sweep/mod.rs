@@ -158,13 +158,9 @@ pub(crate) fn plug_in_fit<F: Float>(
     k: usize,
 ) -> Result<Fit> {
     let clustering = clustering_in_units(clusterer, data, k)?;
-    let mut weights = vec![0.0; k];
-    for (row, &label) in clustering.labels().iter().enumerate() {
-        weights[label] += data.weight(row);
-    }
     Ok(Fit {
         centres: clustering.wide_centres(),
-        weights,
+        weights: clustering.cluster_weights().to_vec(),
         errors: clustering.cluster_inertias().to_vec(),
         iterations: clustering.iterations(),
         reason: clustering.stop_reason(),
@@ -209,15 +205,11 @@ fn run_if_possible(solver: &mut Solver<'_>, centres: Array2<f64>) -> Result<Opti
 
 /// The centres of `fit` after its cheapest merges, up to `count` and no two on one cluster.
 fn merged(fit: &Fit, count: usize) -> Array2<f64> {
-    let (mut centres, mut is_taken) = (fit.centres.clone(), vec![false; fit.k()]);
-    let mut freed = Vec::new();
-    for merge in cheapest_merges(fit).iter().take(count) {
-        let [a, b] = merge.pair;
-        if !is_taken[a] && !is_taken[b] {
-            (is_taken[a], is_taken[b]) = (true, true);
-            centres.row_mut(a).assign(&merge.centre(fit));
-            freed.push(b);
-        }
+    let (mut centres, mut freed) = (fit.centres.clone(), Vec::new());
+    let cheapest = cheapest_merges(fit).into_iter().take(count);
+    for pair @ [a, b] in fit.disjoint(cheapest.map(|merge| merge.pair)) {
+        centres.row_mut(a).assign(&fit.joint_centre(pair));
+        freed.push(b);
     }
     // The last centres fill the holes, so that the other rows keep their labels.
     let mut kept: Vec<usize> = (0..fit.k()).collect();
