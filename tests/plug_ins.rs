@@ -83,3 +83,49 @@ fn an_index_takes_the_labels_of_a_fit_with_weights_of_zero() {
         CalinskiHarabasz.score(&Dataset::weighted(&data, &weights).unwrap(), model.labels());
     assert_eq!(score, Ok(40.5));
 }
+
+/// Deals the rows out in turn, so that the labels are far from those of the nearest centres.
+struct Dealer;
+
+impl Clusterer<f64> for Dealer {
+    fn cluster(&self, data: &Dataset<f64>, k: usize) -> kfind::Result<Clustering<f64>> {
+        Clustering::from_labels(data, (0..data.nrows()).map(|row| row % k).collect())
+    }
+}
+
+#[test]
+fn labels_of_a_clusterers_own_survive_wrappers_and_weights_of_zero() {
+    let data = array![[1.0, 0.0], [9.0, 1.0], [2.0, 0.0], [8.0, 4.0], [1.0, 1.0]];
+    let weights = array![1.0, 0.0, 1.0, 3.0, 1.0];
+    let methods: [&dyn Clusterer<f64>; 3] =
+        [&Dealer, &Standardized::new(Dealer), &Cosine::new(Dealer)];
+    for method in methods {
+        for data in [&data, &(&data * 1e100)] {
+            assert_eq!(method.fit(data, 2).unwrap().labels(), [0, 1, 0, 1, 0]);
+            let model = method.fit_weighted(data, &weights, 2).unwrap();
+            let nearest = model.predict(data).unwrap()[1];
+            assert_eq!(model.labels(), [0, nearest, 1, 0, 1]);
+            assert_eq!(model.sizes()[nearest], 3);
+        }
+    }
+    let model = Dealer.fit_weighted(&data, &weights, 2).unwrap();
+    assert_eq!(model.centroids(), array![[6.25, 3.0], [1.5, 0.5]]);
+    assert_eq!(model.cluster_inertias(), [48.75, 1.0]);
+    let directions = Cosine::new(Dealer).fit(&data, 2).unwrap();
+    for centre in directions.centroids().rows() {
+        assert!((centre.dot(&centre) - 1.0).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn labels_that_make_no_clustering_are_refused() {
+    let rows = array![[0.0], [1.0], [2.0]];
+    let refusal = |labels| Clustering::from_labels(&Dataset::new(&rows).unwrap(), labels);
+    assert!(matches!(
+        refusal(vec![0, 1]),
+        Err(Error::LengthMismatch { .. })
+    ));
+    for labels in [vec![0, 2, 0], vec![0, usize::MAX, 2]] {
+        assert_eq!(refusal(labels), Err(Error::EmptyCluster { cluster: 1 }));
+    }
+}

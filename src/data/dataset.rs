@@ -156,6 +156,11 @@ impl<'a, F: Float> Dataset<'a, F> {
         }
     }
 
+    /// The caller's rows of weight zero, in rising order.
+    pub(crate) fn left_out(&self) -> &[usize] {
+        &self.left_out
+    }
+
     /// Where a row stands among the caller's, which include those of weight zero.
     fn callers_row(&self, row: usize) -> usize {
         let skip = |row, &left_out| row + usize::from(left_out <= row);

@@ -18,7 +18,7 @@ const STORED: Inspector = Inspector("stored summary");
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Summary", deny_unknown_fields)]
 struct Stored<'a, F: Clone> {
-    version: Version,
+    version: Version<1>,
     float: FloatName<F>,
     capacity: usize,
     /// In halves, because many readers of JSON round a number of 64 bits.
@@ -36,7 +36,7 @@ struct Stored<'a, F: Clone> {
 impl<F: Float + Serialize> Serialize for Summary<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Stored {
-            version: Version,
+            version: Version::CURRENT,
             float: FloatName(PhantomData),
             capacity: self.capacity,
             draw: [(self.draw >> 32) as u32, self.draw as u32],

@@ -1,4 +1,4 @@
-//! Saving and loading. The files in `files/` are version 1, and must always load.
+//! Saving and loading. The files in `files/` are named by their version, and must always load.
 #![cfg(feature = "serde")]
 
 mod exercise;
@@ -22,11 +22,22 @@ fn assert_survives<T: Serialize + DeserializeOwned + PartialEq + Debug>(saved: &
     assert_eq!(&postcard::from_bytes::<T>(&bytes).unwrap(), saved);
 }
 
-/// Loads a file, and checks that it would be written the same way today.
-fn load<T: Serialize + DeserializeOwned>(text: &str) -> T {
+/// Loads a file, and checks that saving it again loses nothing.
+fn load<T: Serialize + DeserializeOwned + PartialEq + Debug>(text: &str) -> T {
+    fn assert_keeps(new: &Value, old: &Value) {
+        match old.as_object() {
+            Some(fields) => (fields.iter().filter(|(name, _)| *name != "version"))
+                .for_each(|(name, value)| assert_keeps(&new[name], value)),
+            None => assert_eq!(new, old),
+        }
+    }
     let loaded = serde_json::from_str(text).unwrap();
+    assert_survives(&loaded);
     let parse = |text: &str| serde_json::from_str::<Value>(text).unwrap();
-    assert_eq!(parse(&serde_json::to_string(&loaded).unwrap()), parse(text));
+    assert_keeps(
+        &parse(&serde_json::to_string(&loaded).unwrap()),
+        &parse(text),
+    );
     loaded
 }
 
@@ -116,6 +127,33 @@ fn a_version_1_estimate_loads() {
 }
 
 #[test]
+fn the_dominant_column_of_version_1_becomes_a_warning() {
+    let found: Estimate<f32> = load(&altered(ESTIMATE, "/dominant_column", json!(0)));
+    assert_eq!(found.warnings(), [Warning::DominantColumn { column: 0 }]);
+    assert_eq!(found.confidence(), None);
+}
+
+#[test]
+fn version_1_bytes_leave_what_follows_them() {
+    let bytes = [include_bytes!("files/estimate-1.postcard").as_slice(), &[7]].concat();
+    let (found, next): (Estimate<f32>, u8) = postcard::from_bytes(&bytes).unwrap();
+    assert_eq!((found.k(), next), (3, 7));
+}
+
+#[test]
+fn own_labels_confidence_and_warnings_survive() {
+    let rows = array![[0.0], [2.0], [4.0], [20.0]];
+    let model = Clustering::from_labels(&Dataset::new(&rows).unwrap(), vec![0, 0, 1, 1]).unwrap();
+    let found = Estimate::new(model, vec![2], Vec::new(), false).unwrap();
+    let found = found.with_confidence(Confidence::Likely).with_warnings([
+        Warning::Outliers { rows: 2 },
+        Warning::DominantColumn { column: 0 },
+    ]);
+    assert_survives(&found);
+    assert!((found.to_string()).starts_with("k = 2\nThe answer is likely.\n2 rows lie far"));
+}
+
+#[test]
 fn a_version_1_summary_loads_and_takes_more_rows() {
     // Of 500 rows near 0 and 500 near 100.
     let mut summary: Summary<f32> = load(SUMMARY);
@@ -152,9 +190,10 @@ fn damage_is_named() {
     let summary = |pointer, value| refusal::<Summary<f32>>(SUMMARY, pointer, value);
     for (message, cause) in [
         (
-            clustering("/version", json!(2)),
-            "found 2, but this release reads 1",
+            clustering("/version", json!(3)),
+            "found 3, but this release reads 1 to 2",
         ),
+        (clustering("/version", json!(2)), "not those of version 2"),
         (clustering("/float", json!("f32")), "found f32, but f64"),
         (
             clustering("/labels/0", json!(2)),
@@ -167,7 +206,7 @@ fn damage_is_named() {
         (estimate("/candidates", json!([])), "the candidates"),
         (estimate("/curve/0/k", json!(9)), "rising order"),
         (estimate("/dominant_column", json!(1)), "no column 1"),
-        (summary("/version", json!(2)), "format version"),
+        (summary("/version", json!(9)), "format version"),
         (summary("/float", json!("f64")), "found f64, but f32"),
         (summary("/capacity", json!(0)), "capacity"),
         (summary("/columns", json!(2)), "its rows"),

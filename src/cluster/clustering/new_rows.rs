@@ -2,7 +2,9 @@
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
 
-use super::{Clustering, cluster_sums};
+use super::Clustering;
+use super::assemble::cluster_sums;
+use super::sites::Anchors;
 use crate::data::{Float, Points, Transform, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
@@ -10,7 +12,8 @@ use crate::kernel::{Rows, blocks};
 use crate::lloyd::flat;
 
 impl<F: Float> Clustering<F> {
-    /// The nearest centre for each row of `data`; the lowest label where several are as near.
+    /// The cluster of each row of `data`: that of its nearest [anchor](Self::anchors), or of the
+    /// first where several are as near.
     ///
     /// # Errors
     /// If `data` is not finite or has another number of columns than the model, or if a
@@ -37,7 +40,7 @@ impl<F: Float> Clustering<F> {
         let rows = self.working_rows(data, |_| true)?;
         let (len, dim, k) = (rows.len(), rows.dim(), self.k());
         ensure_memory::<F>(len.saturating_mul(k))?;
-        let centres = Panel::new(&rows, flat(&self.working_centres));
+        let centres = Panel::new(&rows, flat(&self.centres.working));
         let exponent = -Transform::exponent(&self.transforms);
 
         let mut table = vec![F::zero(); len * k];
@@ -116,7 +119,7 @@ impl<F: Float> Clustering<F> {
         let block = blocks::rows_per_block(dim, 0).min(4096);
         let parts = blocks::map(
             blocks::ranges(len, block),
-            2 * blocks::work(len, dim, self.k()),
+            2 * blocks::work(len, dim, self.anchors().nrows()),
             |range| {
                 let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
                 let rows = self.transformed(rows, range.start, &counts)?;
@@ -141,9 +144,9 @@ impl<F: Float> Clustering<F> {
     }
 
     fn checked_rows<'a>(&self, data: &'a ArrayRef2<F>) -> Result<Rows<'a>> {
-        if data.ncols() != self.centroids.ncols() {
+        if data.ncols() != self.centroids().ncols() {
             return Err(Error::ColumnMismatch {
-                expected: self.centroids.ncols(),
+                expected: self.centroids().ncols(),
                 found: data.ncols(),
             });
         }
@@ -174,13 +177,17 @@ impl<F: Float> Clustering<F> {
         Ok(rows)
     }
 
-    fn label(&self, points: &Points<'_>) -> Vec<usize> {
-        points.nearest(flat(&self.working_centres))
+    pub(super) fn label(&self, points: &Points<'_>) -> Vec<usize> {
+        let mut labels = points.nearest(flat(&self.anchor_sites().working));
+        if let Some(Anchors { owners, .. }) = &self.anchors {
+            labels.iter_mut().for_each(|label| *label = owners[*label]);
+        }
+        labels
     }
 
     fn inertia_of(&self, points: &Points<'_>) -> Result<f64> {
         let labels = self.label(points);
-        let (_, inertias) = cluster_sums(points, &self.working_centres, &labels);
+        let (_, inertias) = cluster_sums(points, &self.centres.working, &labels);
         let exponent = -2 * Transform::exponent(&self.transforms);
         let inertia = libm::scalbn(inertias.iter().sum(), exponent);
         inertia

@@ -7,8 +7,10 @@ use ndarray::Array2;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Clustering;
-use crate::data::format::{FloatName, Inspector, Version};
-use crate::data::{Float, MAX_COLUMNS, Transform, checked_centres, narrowed};
+use super::assemble::sizes;
+use super::sites::{Anchors, Sites};
+use crate::data::format::{self, FloatName, Inspector, Since, Version};
+use crate::data::{Float, MAX_COLUMNS, Transform};
 use crate::error::Result;
 use crate::lloyd::{StopReason, flat};
 
@@ -21,7 +23,7 @@ const MAX_TRANSFORMS: usize = 1000;
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Clustering", bound = "", deny_unknown_fields)]
 struct Stored<'a, F> {
-    version: Version,
+    version: Version<2>,
     float: FloatName<F>,
     columns: usize,
     transforms: Cow<'a, [Transform]>,
@@ -32,21 +34,40 @@ struct Stored<'a, F> {
     iterations: usize,
     stop_reason: StopReason,
     labels: Cow<'a, [usize]>,
+    #[serde(default)]
+    has_own_labels: Since<2, bool>,
+    #[serde(default)]
+    anchors: Since<2, Option<StoredAnchors<'a>>>,
+}
+
+const FIELDS_IN_FORMAT_1: usize = 10;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Anchors", deny_unknown_fields)]
+struct StoredAnchors<'a> {
+    /// Laid out like the centres.
+    points: Cow<'a, [f64]>,
+    owners: Cow<'a, [usize]>,
 }
 
 impl<F: Float> Serialize for Clustering<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Stored {
-            version: Version,
+            version: Version::CURRENT,
             float: FloatName::<F>(PhantomData),
-            columns: self.centroids.ncols(),
+            columns: self.centroids().ncols(),
             transforms: (&self.transforms).into(),
-            centres: flat(&self.working_centres).into(),
+            centres: flat(&self.centres.working).into(),
             cluster_weights: (&self.cluster_weights).into(),
             cluster_inertias: (&self.cluster_inertias).into(),
             iterations: self.iterations,
             stop_reason: self.stop_reason,
             labels: (&self.labels).into(),
+            has_own_labels: Since::new(self.has_own_labels),
+            anchors: Since::new(self.anchors.as_ref().map(|anchors| StoredAnchors {
+                points: flat(&anchors.sites.working).into(),
+                owners: (&anchors.owners).into(),
+            })),
         };
         stored.serialize(serializer)
     }
@@ -54,7 +75,7 @@ impl<F: Float> Serialize for Clustering<F> {
 
 impl<'de, F: Float> Deserialize<'de> for Clustering<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Stored::deserialize(deserializer)?;
+        let stored: Stored<'_, F> = format::read(deserializer, &[FIELDS_IN_FORMAT_1])?;
         stored.load().map_err(de::Error::custom)
     }
 }
@@ -90,19 +111,29 @@ impl<F: Float> Stored<'_, F> {
             "a label names no cluster",
         )?;
 
-        let centres =
-            Array2::from_shape_vec((k, dim), self.centres.into_owned()).map_err(|_| {
-                STORED.fault("its centres are not one a cluster, each with every column")
-            })?;
-        let centres = narrowed::<F>(&centres);
         let transforms = self.transforms.into_owned();
+        let sites = |values: Cow<'_, [f64]>, count: usize, fault: &str| {
+            let points = Array2::from_shape_vec((count, dim), values.into_owned());
+            Sites::new(&points.map_err(|_| STORED.fault(fault))?, &transforms)
+        };
+        let anchors = self.anchors.at(self.version)?.flatten().map(|anchors| {
+            let owners = anchors.owners.into_owned();
+            STORED.check(
+                owners.iter().all(|&owner| owner < k) && !sizes(&owners, k).contains(&0),
+                "its anchors do not belong to its clusters, at least one to each",
+            )?;
+            let fault = "its anchors are not one an owner, each with every column";
+            let sites = sites(anchors.points, owners.len(), fault)?;
+            Result::<_>::Ok(Anchors { sites, owners })
+        });
+        let fault = "its centres are not one a cluster, each with every column";
         let clustering = Clustering {
-            working_centres: checked_centres(&centres, (k, dim))?,
-            centroids: transforms
-                .iter()
-                .rfold(centres, |centres, transform| transform.invert(&centres)),
+            centres: sites(self.centres, k, fault)?,
+            anchors: anchors.transpose()?,
             transforms,
+            sizes: sizes(&self.labels, k),
             labels: self.labels.into_owned(),
+            has_own_labels: self.has_own_labels.at(self.version)?.unwrap_or(false),
             cluster_weights: self.cluster_weights.into_owned(),
             cluster_inertias: self.cluster_inertias.into_owned(),
             iterations: self.iterations,

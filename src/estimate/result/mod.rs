@@ -1,8 +1,11 @@
 //! The result of a search for k.
 
+mod caveats;
 mod report;
 #[cfg(feature = "serde")]
 mod stored;
+
+pub use caveats::{Confidence, Warning};
 
 use ndarray::ArrayRef2;
 
@@ -79,7 +82,8 @@ pub struct Estimate<F> {
     /// Sentences for the report.
     remarks: Vec<String>,
     score_name: String,
-    dominant_column: Option<usize>,
+    confidence: Option<Confidence>,
+    warnings: Vec<Warning>,
 }
 
 impl<F: Float> Estimate<F> {
@@ -101,7 +105,8 @@ impl<F: Float> Estimate<F> {
             hit_limit,
             remarks: Vec::new(),
             score_name: "score".into(),
-            dominant_column: None,
+            confidence: None,
+            warnings: Vec::new(),
         };
         match estimate.contradiction() {
             Some(reason) => Err(Error::Plugin { reason }),
@@ -120,6 +125,20 @@ impl<F: Float> Estimate<F> {
     #[must_use]
     pub fn with_remarks(mut self, remarks: impl IntoIterator<Item = String>) -> Self {
         self.remarks.extend(remarks);
+        self
+    }
+
+    /// Says how strongly the data speaks for the answer.
+    #[must_use]
+    pub fn with_confidence(mut self, confidence: Confidence) -> Self {
+        self.confidence = Some(confidence);
+        self
+    }
+
+    /// Adds warnings, which the report prints.
+    #[must_use]
+    pub fn with_warnings(mut self, warnings: impl IntoIterator<Item = Warning>) -> Self {
+        self.warnings.extend(warnings);
         self
     }
 
@@ -158,6 +177,16 @@ impl<F: Float> Estimate<F> {
         self.hit_limit
     }
 
+    /// How strongly the data speaks for the answer, if the method can tell.
+    pub fn confidence(&self) -> Option<Confidence> {
+        self.confidence
+    }
+
+    /// What to know about the data before using the answer.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The column whose scale dwarfs all the others, if one does, so that it alone decides the
     /// answer. That usually calls for [`Standardized`](crate::adapt::Standardized).
     ///
@@ -165,7 +194,10 @@ impl<F: Float> Estimate<F> {
     /// clusters as the others do together over all the data. Or it has 99.9%, and hardly varies
     /// within the clusters, like a code.
     pub fn dominant_column(&self) -> Option<usize> {
-        self.dominant_column
+        self.warnings.iter().find_map(|warning| match *warning {
+            Warning::DominantColumn { column } => Some(column),
+            _ => None,
+        })
     }
 
     /// The same estimate, for the rows as they were before `transform`.
@@ -181,12 +213,16 @@ impl<F: Float> Estimate<F> {
         original: &ArrayRef2<F>,
     ) -> Result<Self> {
         self.clustering.check_against(dataset, self.k())?;
-        if self.clustering.keeps_units() {
-            self.dominant_column = report::dominant_column(
+        if let Some(reason) = self.contradiction() {
+            return Err(Error::Plugin { reason });
+        }
+        if self.clustering.keeps_units() && self.dominant_column().is_none() {
+            let dominant = report::dominant_column(
                 dataset.points(),
                 self.clustering.labels(),
                 &self.clustering.wide_centres(),
             );
+            (self.warnings).extend(dominant.map(|column| Warning::DominantColumn { column }));
         }
         for point in &mut self.curve {
             point.inertia = self.clustering.restore_inertia(dataset, point.inertia)?;
@@ -215,7 +251,8 @@ impl<F: Float> Estimate<F> {
             ))
         } else {
             let columns = self.clustering.centroids().ncols();
-            let missing = self.dominant_column.filter(|&column| column >= columns);
+            let mut named = self.warnings.iter().filter_map(Warning::column);
+            let missing = named.find(|&column| column >= columns);
             missing.map(|column| format!("there is no column {column}"))
         }
     }

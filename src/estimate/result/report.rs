@@ -16,6 +16,9 @@ impl<F: Float> fmt::Display for Estimate<F> {
         if let (Some(first), Some(last)) = (self.curve.first(), self.curve.last()) {
             write!(f, " (tried {} to {})", first.k, last.k)?;
         }
+        if let Some(confidence) = self.confidence {
+            write!(f, "\nThe answer is {confidence}.")?;
+        }
         for remark in &self.remarks {
             write!(f, "\n{remark}")?;
         }
@@ -30,12 +33,8 @@ impl<F: Float> fmt::Display for Estimate<F> {
         if self.hit_limit {
             f.write_str("\nThe search ended at its limit, so a wider k_range may give another k.")?;
         }
-        if let Some(column) = self.dominant_column {
-            write!(
-                f,
-                "\nThe scale of column {column} (counting from 0) dwarfs the others, so it alone \
-                 decides the answer. If the columns are in different units, use Standardized."
-            )?;
+        for warning in &self.warnings {
+            write!(f, "\n{warning}")?;
         }
         Ok(())
     }
