@@ -115,6 +115,12 @@ pub enum Error {
     #[error("cluster {cluster} is empty: no row is nearest to its centre")]
     EmptyCluster { cluster: usize },
 
+    /// Breaks were asked of a model in which one cluster lies on both sides of another.
+    #[error(
+        "cluster {cluster} lies on both sides of another, so no k − 1 breaks part the clusters"
+    )]
+    SplitCluster { cluster: usize },
+
     /// A plug-in failed, or returned something that contradicts itself or the data.
     #[error("plug-in error: {reason}")]
     Plugin { reason: String },

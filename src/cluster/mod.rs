@@ -11,7 +11,7 @@ mod restarts;
 mod swap;
 
 pub use crate::lloyd::StopReason;
-pub use clustering::Clustering;
+pub use clustering::{Assignment, ClusterProfile, Clustering, ColumnProfile, Profile};
 pub use exact_1d::*;
 pub use genetic::*;
 pub use kmeans::KMeans;

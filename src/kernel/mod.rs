@@ -9,6 +9,7 @@
 #![allow(clippy::needless_range_loop)]
 
 pub(crate) mod blocks;
+mod cluster_sums;
 mod distance;
 mod element;
 mod labels;
@@ -24,11 +25,12 @@ mod tests;
 mod tile;
 mod tree;
 
+pub(crate) use cluster_sums::ClusterSums;
 pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Element;
 pub(crate) use labels::{Move, UNASSIGNED, relabel};
 pub(crate) use moments::{Moments, Tally};
-pub(crate) use nearest::{QuantisedRows, Search};
+pub(crate) use nearest::{Neighbour, Neighbours, QuantisedRows, Search};
 pub(crate) use potential::Potential;
 pub use rows::Rows;
 pub(crate) use tree::{Forest, Owners};

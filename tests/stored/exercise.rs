@@ -40,7 +40,17 @@ fn probes<F: Float>(rows: usize, columns: usize) -> Array2<F> {
 fn clustering<F: Float>(model: &Clustering<F>) {
     let rows = probes(20, model.centroids().ncols());
     assert!(model.centroids().iter().all(|value| value.is_finite()));
-    assert!(model.inertia().is_finite() && !model.sizes().contains(&0));
+    let sizes = model.sizes();
+    assert!(model.inertia().is_finite() && (!sizes.contains(&0) || sizes == vec![0; model.k()]));
+    let assigned = model.assign(&rows).unwrap_or_default();
+    assert!(assigned.iter().all(|row| (0.0..=1.0).contains(&row.margin)));
+    // Each may be refused, for an overflow or a row without a direction.
+    let _ = (model.exemplars(&rows, 2), model.breaks(), model.to_string());
+    let _ = model.profile(&rows).map(|profile| profile.to_string());
+    assert_eq!(model.matching(model).unwrap().len(), model.k());
+    if let Ok(whole) = model.merged(1) {
+        assert_loads_again(&whole);
+    }
     assert!(
         model
             .predict(&rows)

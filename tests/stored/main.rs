@@ -57,7 +57,10 @@ fn refusal<T: DeserializeOwned + Debug>(text: &str, pointer: &str, value: Value)
 #[test]
 fn every_kind_of_result_survives_text_and_bytes() {
     fn check<F: Float + Serialize + DeserializeOwned>(data: &Array2<F>) {
-        assert_survives(&KMeans::new().fit(data, 3).unwrap());
+        let model = KMeans::new().fit(data, 3).unwrap();
+        assert_survives(&model);
+        assert_survives(&Clustering::from_centroids(model.centroids().to_owned()).unwrap());
+        assert_survives(&model.merged(2).unwrap().without_labels());
         assert_survives(
             &Standardized::new(Cosine::new(KMeans::new()))
                 .fit(data, 3)
@@ -115,6 +118,10 @@ fn a_version_1_clustering_loads() {
         model.predict(&array![[12.0, 400.0], [0.0, 600.0]]).unwrap(),
         [1, 0]
     );
+    let found = model.assign(&array![[2.5, 20.0], [11.0, 2000.0]]).unwrap();
+    assert!(!found[0].is_outlier && found[1].is_outlier);
+    // Four rows of two standard scores.
+    assert!((model.merged(1).unwrap().inertia() - 8.0).abs() < 1e-12);
 }
 
 #[test]

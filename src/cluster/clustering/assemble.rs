@@ -3,10 +3,11 @@
 use ndarray::Array2;
 
 use super::Clustering;
+use super::members::Fingerprint;
 use super::sites::{Anchors, Sites};
-use crate::data::{Dataset, Float, Points, Transform, checked_centres, narrowed};
+use crate::data::{Dataset, Float, Points, Transform, checked_centres, narrowed, widened};
 use crate::error::{Error, Result};
-use crate::kernel::{blocks, distances_to_centres};
+use crate::kernel::ClusterSums;
 use crate::lloyd::{Fit, Solver, StopReason, flat};
 
 impl<F: Float> Clustering<F> {
@@ -20,6 +21,39 @@ impl<F: Float> Clustering<F> {
         let working = checked_centres(&centres, (centres.nrows(), data.ncols()))?;
         let labels = data.points().nearest(flat(&working));
         Self::assemble(data.points(), working, None, labels).without_empty_clusters()
+    }
+
+    /// A model from centres alone, one a row, such as a palette or another library's result.
+    ///
+    /// The clusters keep their order. The model has seen no rows, so it has no labels, its sizes
+    /// and inertia are zero, and it flags no outliers.
+    ///
+    /// # Errors
+    /// If there are no centres or no columns, or a value is not finite.
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let palette = Clustering::from_centroids(array![[255.0, 0.0, 0.0], [0.0, 0.0, 255.0]])?;
+    /// assert_eq!(palette.predict(&array![[20.0, 60.0, 200.0]])?, [1]);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn from_centroids(centres: Array2<F>) -> Result<Self> {
+        let data = Dataset::new(&centres).map_err(|error| match error {
+            Error::NoRows => Error::ZeroClusters,
+            Error::NonFinite {
+                row: centre,
+                column,
+                value,
+            } => Error::NonFiniteCentre {
+                centre,
+                column,
+                value,
+            },
+            error => error,
+        })?;
+        let model = Self::without_rows(Sites::new(&widened(&data.view()), &[])?, None);
+        Ok(data.transforms().iter().rfold(model, Self::preceded_by))
     }
 
     /// The clustering that gives `labels` to the rows of `data`, for a plug-in that does not simply
@@ -50,13 +84,15 @@ impl<F: Float> Clustering<F> {
                 found: labels.len(),
             });
         }
-        let mut means = means(points, &labels, &first_rows(&labels)?);
+        // Sums start from a row of each cluster, so that a far origin costs no digits.
+        let origins = points.centres_at(&first_rows(&labels)?);
+        let mut means = means(&cluster_sums(points, &origins, &labels), &origins);
         if points.is_spherical {
             means = Transform::Normalize.apply(&means);
         }
         let centres = Sites::<F>::new(&means, &[])?.working;
         Ok(Self {
-            has_own_labels: true,
+            own_labels: Some(Fingerprint::of(&data.view())),
             ..Self::assemble(points, centres, None, labels)
         })
     }
@@ -93,19 +129,36 @@ impl<F: Float> Clustering<F> {
         anchors: Option<Anchors<F>>,
         labels: Vec<usize>,
     ) -> Self {
-        let (cluster_weights, cluster_inertias) = cluster_sums(points, &centres, &labels);
-        Self {
-            sizes: sizes(&labels, centres.nrows()),
-            centres: Sites {
-                shown: narrowed(&centres),
-                working: centres,
-            },
-            anchors,
-            transforms: Vec::new(),
+        let sums = cluster_sums(points, &centres, &labels);
+        let centres = Sites {
+            shown: narrowed(&centres),
+            working: centres,
+        };
+        let mut model = Self {
+            means: centres.unless_equal(means(&sums, &centres.working)),
             labels,
-            has_own_labels: false,
-            cluster_weights,
-            cluster_inertias,
+            sizes: sums.sizes,
+            cluster_weights: sums.weights,
+            cluster_inertias: sums.inertias,
+            ..Self::without_rows(centres, anchors)
+        };
+        model.reaches = Some(model.measure_reaches(points));
+        model
+    }
+
+    pub(super) fn without_rows(centres: Sites<F>, anchors: Option<Anchors<F>>) -> Self {
+        let k = centres.shown.nrows();
+        Self {
+            centres,
+            anchors,
+            reaches: None,
+            means: None,
+            transforms: Vec::new(),
+            labels: Vec::new(),
+            own_labels: None,
+            sizes: vec![0; k],
+            cluster_weights: vec![0.0; k],
+            cluster_inertias: vec![0.0; k],
             iterations: 0,
             stop_reason: StopReason::Given,
         }
@@ -140,51 +193,15 @@ fn first_rows(labels: &[usize]) -> Result<Vec<usize>> {
     firsts.into_iter().enumerate().map(found).collect()
 }
 
-/// Each cluster's weighted mean. Sums start from one of its rows, so a far origin costs no digits.
-fn means(points: &Points<'_>, labels: &[usize], first_rows: &[usize]) -> Array2<f64> {
-    let (origins, dim) = (points.centres_at(first_rows), points.dim());
-    let (mut sums, mut weights) = (vec![0.0; origins.len()], vec![0.0; origins.nrows()]);
-    let mut values = Vec::with_capacity(dim);
-    for (row, &label) in labels.iter().enumerate() {
-        values.clear();
-        points.rows().append_row(row, &mut values);
-        let (weight, at) = (points.weight(row), label * dim..(label + 1) * dim);
-        let offsets = values.iter().zip(&flat(&origins)[at.clone()]);
-        for (sum, (value, origin)) in sums[at].iter_mut().zip(offsets) {
-            *sum += weight * (value - origin);
-        }
-        weights[label] += weight;
-    }
-    Array2::from_shape_fn(origins.dim(), |(cluster, column)| {
-        origins[[cluster, column]] + sums[cluster * dim + column] / weights[cluster]
-    })
+/// The weighted mean of each cluster, given `sums` that were measured from `centres`.
+fn means(sums: &ClusterSums, centres: &Array2<f64>) -> Array2<f64> {
+    Array2::from_shape_vec(centres.dim(), sums.means(flat(centres))).expect("the shape is the same")
 }
 
-/// Each cluster's weight and inertia, from direct differences, summed over fixed blocks.
 pub(super) fn cluster_sums(
     points: &Points<'_>,
     centres: &Array2<f64>,
     labels: &[usize],
-) -> (Vec<f64>, Vec<f64>) {
-    let (k, dim) = centres.dim();
-    let ranges = blocks::ranges(points.len(), blocks::rows_per_block(dim, 1).max(k));
-    let parts = blocks::map(ranges, blocks::work(points.len(), dim, 1), |range| {
-        let labels: Vec<u32> = labels[range.clone()]
-            .iter()
-            .map(|&label| label as u32)
-            .collect();
-        let distances = distances_to_centres(points.rows(), range.start, &labels, flat(centres));
-        let mut sums = vec![(0.0, 0.0); k];
-        for ((row, label), distance) in range.zip(labels).zip(distances) {
-            let (weight, inertia) = &mut sums[label as usize];
-            *weight += points.weight(row);
-            *inertia += points.weight(row) * distance;
-        }
-        sums
-    });
-    let total = |cluster: usize| {
-        let sums = parts.iter().map(|sums| sums[cluster]);
-        sums.fold((0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1))
-    };
-    (0..k).map(total).unzip()
+) -> ClusterSums {
+    ClusterSums::of(points.rows(), points.weights(), labels, flat(centres))
 }

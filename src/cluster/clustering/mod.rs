@@ -1,18 +1,31 @@
 //! The result of a fit.
 
 mod assemble;
+mod assign;
+mod incomplete;
+mod matching;
+mod members;
+mod merged;
 mod new_rows;
+mod one_column;
+mod profile;
+mod reach;
 mod restore;
 mod sites;
 #[cfg(feature = "serde")]
 mod stored;
 #[cfg(test)]
 mod tests;
+mod text;
+
+pub use assign::Assignment;
+pub use profile::{ClusterProfile, ColumnProfile, Profile};
 
 use ndarray::{Array2, ArrayView2};
 
 use crate::data::{Float, Transform, widened};
 use crate::lloyd::StopReason;
+use members::Fingerprint;
 use sites::{Anchors, Sites};
 
 /// k clusters, each with a centre, and a label for every row. No cluster is empty.
@@ -20,7 +33,7 @@ use sites::{Anchors, Sites};
 /// A row belongs to the cluster of its nearest [anchor](Self::anchors). Mostly the anchors are
 /// just the centres.
 ///
-/// With the `serde` feature it can be saved and loaded. Loading checks the format version, the
+/// It prints as a table. With the `serde` feature it can be saved and loaded. Loading checks the format version, the
 /// float type, and everything that the methods here rely on.
 ///
 /// ```
@@ -36,11 +49,16 @@ pub struct Clustering<F> {
     centres: Sites<F>,
     /// `None` where they are the centres.
     anchors: Option<Anchors<F>>,
+    /// How far from each anchor a row may lie, in working units. `None` if no rows have shown that.
+    reaches: Option<Vec<f64>>,
+    /// The means of the clusters in working coordinates, unless they are the centres. They give the
+    /// inertia about any other point, without the rows.
+    means: Option<Array2<f64>>,
     /// The maps from the caller's coordinates to those that distances are measured in.
     transforms: Vec<Transform>,
     labels: Vec<usize>,
-    /// Whether the clusterer chose the labels, so that they need not be those of `predict`.
-    has_own_labels: bool,
+    /// The rows, if the clusterer chose their labels, which then need not be those of `predict`.
+    own_labels: Option<Fingerprint>,
     sizes: Vec<usize>,
     cluster_weights: Vec<f64>,
     cluster_inertias: Vec<f64>,
@@ -55,6 +73,17 @@ impl<F: Float> Clustering<F> {
         Self {
             iterations,
             stop_reason,
+            ..self
+        }
+    }
+
+    /// The same model without the label of each fitted row, so that its size no longer grows with
+    /// their number. [`labels`](Self::labels) is then empty, and all else stays.
+    #[must_use]
+    pub fn without_labels(self) -> Self {
+        Self {
+            labels: Vec::new(),
+            own_labels: None,
             ..self
         }
     }

@@ -99,34 +99,70 @@ impl<F: Float> Clustering<F> {
         self.inertia_of(&points)
     }
 
+    /// `data` in the space that the model measures in: standard scores under
+    /// [`Standardized`](crate::adapt::Standardized), unit vectors under
+    /// [`Cosine`](crate::adapt::Cosine), and otherwise a copy. Use it to score or draw the rows as
+    /// the model sees them. scikit-learn's `transform` is [`distances`](Self::distances).
+    ///
+    /// # Errors
+    /// As [`predict`](Self::predict).
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let model = Standardized::new(KMeans::new()).fit(&array![[0.0, 100.0], [2.0, 300.0]], 2)?;
+    /// assert_eq!(model.transform(&array![[3.0, 200.0]])?, array![[2.0, 0.0]]);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn transform(&self, data: &ArrayRef2<F>) -> Result<Array2<F>> {
+        // A final rescaling only keeps squares in range, and every result undoes it.
+        let visible = self.transforms.iter().rposition(|map| !map.keeps_units());
+        let transforms = &self.transforms[..visible.map_or(0, |last| last + 1)];
+        let rows = self.checked_rows(data)?;
+        ensure_memory::<F>(data.len())?;
+        let rows = transformed::<F>(transforms, rows, 0, |_| true)?;
+        Ok(rows.view().to_owned())
+    }
+
     /// As [`predict`](Self::predict), but a row without a direction gets a label too.
     pub(crate) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
         self.label_rows(data, |_| false)
     }
 
-    /// Transforms a block at a time, which stays in cache and needs no copy of all the rows.
     fn label_rows(
         &self,
         data: &ArrayRef2<F>,
         counts: impl Fn(usize) -> bool + Sync,
     ) -> Result<Vec<usize>> {
-        let rows = self.checked_rows(data)?;
+        let label = |rows: Rows<'_>| self.label(&Points::new(rows, None));
         if self.transforms.is_empty() {
-            return Ok(self.label(&Points::new(rows, None)));
+            return Ok(label(self.checked_rows(data)?));
         }
+        let block = blocks::rows_per_block(data.ncols(), 0).min(4096);
+        self.map_blocks(data, block, counts, label)
+    }
+
+    /// Joins what `job` gives for each `block` rows of `data`, in working coordinates. A block stays
+    /// in cache, and no copy of all the rows is needed.
+    pub(super) fn map_blocks<T: Send>(
+        &self,
+        data: &ArrayRef2<F>,
+        block: usize,
+        counts: impl Fn(usize) -> bool + Sync,
+        job: impl Fn(Rows<'_>) -> Vec<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let rows = self.checked_rows(data)?;
         let (len, dim, values) = (rows.len(), rows.dim(), rows.view::<F>());
         let values = values.as_slice().expect("checked rows are row-major");
-        let block = blocks::rows_per_block(dim, 0).min(4096);
-        let parts = blocks::map(
-            blocks::ranges(len, block),
-            2 * blocks::work(len, dim, self.anchors().nrows()),
-            |range| {
-                let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
-                let rows = self.transformed(rows, range.start, &counts)?;
-                Ok(self.label(&Points::new(rows, None)))
-            },
-        );
-        Ok(parts.into_iter().collect::<Result<Vec<_>>>()?.concat())
+        let work = blocks::work(len, 2 * dim, self.anchors().nrows());
+        let parts = blocks::map(blocks::ranges(len, block), work, |range| {
+            let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
+            transformed::<F>(&self.transforms, rows, range.start, &counts).map(&job)
+        });
+        let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut joined = Vec::with_capacity(parts.iter().map(Vec::len).sum());
+        parts.into_iter().for_each(|part| joined.extend(part));
+        Ok(joined)
     }
 
     /// `data`, checked, in the coordinates that distances are measured in. Only a row that
@@ -140,41 +176,25 @@ impl<F: Float> Clustering<F> {
         if !self.transforms.is_empty() {
             ensure_memory::<F>(data.len())?;
         }
-        self.transformed(rows, 0, counts)
+        transformed::<F>(&self.transforms, rows, 0, counts)
     }
 
-    fn checked_rows<'a>(&self, data: &'a ArrayRef2<F>) -> Result<Rows<'a>> {
+    pub(super) fn check_width(&self, data: &ArrayRef2<F>) -> Result<()> {
         if data.ncols() != self.centroids().ncols() {
             return Err(Error::ColumnMismatch {
                 expected: self.centroids().ncols(),
                 found: data.ncols(),
             });
         }
+        Ok(())
+    }
+
+    fn checked_rows<'a>(&self, data: &'a ArrayRef2<F>) -> Result<Rows<'a>> {
+        self.check_width(data)?;
         if data.nrows() == 0 {
             return Ok(Rows::new(Vec::<F>::new(), data.ncols()));
         }
         Ok(checked_rows(data)?.0)
-    }
-
-    /// `rows` after every transform. The first of them is the caller's row `first`.
-    fn transformed<'a>(
-        &self,
-        mut rows: Rows<'a>,
-        first: usize,
-        counts: impl Fn(usize) -> bool,
-    ) -> Result<Rows<'a>> {
-        for transform in &self.transforms {
-            let unfit = transform.unfit(&rows.view::<F>());
-            if let Some(row) = unfit
-                .into_iter()
-                .map(|row| first + row)
-                .find(|&row| counts(row))
-            {
-                return Err(Error::ZeroRow { row });
-            }
-            rows = transform.apply_to_rows::<F>(&rows);
-        }
-        Ok(rows)
     }
 
     pub(super) fn label(&self, points: &Points<'_>) -> Vec<usize> {
@@ -187,7 +207,7 @@ impl<F: Float> Clustering<F> {
 
     fn inertia_of(&self, points: &Points<'_>) -> Result<f64> {
         let labels = self.label(points);
-        let (_, inertias) = cluster_sums(points, &self.centres.working, &labels);
+        let inertias = cluster_sums(points, &self.centres.working, &labels).inertias;
         let exponent = -2 * Transform::exponent(&self.transforms);
         let inertia = libm::scalbn(inertias.iter().sum(), exponent);
         inertia
@@ -195,4 +215,25 @@ impl<F: Float> Clustering<F> {
             .then_some(inertia)
             .ok_or(Error::Overflow)
     }
+}
+
+/// `rows` after `transforms`. The first of them is the caller's row `first`.
+fn transformed<'a, F: Float>(
+    transforms: &[Transform],
+    mut rows: Rows<'a>,
+    first: usize,
+    counts: impl Fn(usize) -> bool,
+) -> Result<Rows<'a>> {
+    for transform in transforms {
+        let unfit = transform.unfit(&rows.view::<F>());
+        if let Some(row) = unfit
+            .into_iter()
+            .map(|row| first + row)
+            .find(|&row| counts(row))
+        {
+            return Err(Error::ZeroRow { row });
+        }
+        rows = transform.apply_to_rows::<F>(&rows);
+    }
+    Ok(rows)
 }

@@ -4,6 +4,7 @@ use ndarray::ArrayRef2;
 
 use super::Clustering;
 use super::assemble::{cluster_sums, sizes};
+use super::members::Fingerprint;
 use crate::data::{Dataset, Float, Points, Transform};
 use crate::error::{Error, Result};
 
@@ -42,8 +43,8 @@ impl<F: Float> Clustering<F> {
         if !self.transforms.is_empty() {
             return true;
         }
-        if self.has_own_labels {
-            let (_, inertias) = cluster_sums(points, &self.centres.working, &self.labels);
+        if self.own_labels.is_some() {
+            let inertias = cluster_sums(points, &self.centres.working, &self.labels).inertias;
             return is_near(self.inertia(), inertias.iter().sum());
         }
         let rows: Vec<usize> = (0..points.len())
@@ -79,7 +80,8 @@ impl<F: Float> Clustering<F> {
             model.sizes = sizes(&labels, model.k());
             model.labels = labels;
         }
-        Ok(model)
+        model.own_labels = model.own_labels.map(|_| Fingerprint::of(original));
+        model.in_ascending_order(original)
     }
 
     /// An inertia that was measured like this clustering's on `dataset`, in the caller's units.

@@ -23,6 +23,13 @@ impl<F: Float> Sites<F> {
             shown: (transforms.iter()).rfold(rounded, |sites, map| map.invert(&sites)),
         })
     }
+
+    /// Other working points, rounded to `F`, unless they are then these.
+    pub(super) fn unless_equal(&self, points: Array2<f64>) -> Option<Array2<f64>> {
+        let limit: f64 = F::max_value().into();
+        let rounded = points.mapv_into(|value| F::from_f64(value.clamp(-limit, limit)).into());
+        (rounded != self.working).then_some(rounded)
+    }
 }
 
 /// Points that give their cluster to the rows nearest to them, in place of the centres.

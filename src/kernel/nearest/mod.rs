@@ -11,6 +11,7 @@ mod byte_dot;
 mod byte_filter;
 mod float_filter;
 mod judge;
+mod neighbours;
 mod quantised;
 mod ranking;
 
@@ -21,6 +22,7 @@ use super::rows::{Rows, with_values};
 use super::{blocks, pages};
 use float_filter::FloatFilter;
 use judge::Judge;
+pub(crate) use neighbours::{Neighbour, Neighbours};
 pub(crate) use quantised::QuantisedRows;
 
 /// Fewer rows than this do not repay the preparation of a filter.

@@ -6,6 +6,7 @@
 
 mod across;
 mod along;
+mod shortlist;
 
 use fearless_simd::{dispatch, prelude::*};
 
@@ -17,6 +18,7 @@ use crate::kernel::rows::Rows;
 use crate::kernel::tile::{Frame, reach, scale_for};
 use across::Across;
 use along::Along;
+pub(super) use shortlist::Wanted;
 
 /// Covers products that underflow.
 const UNDERFLOW: f32 = 1e-30;

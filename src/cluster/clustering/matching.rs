@@ -1,0 +1,104 @@
+//! Which cluster of an earlier model each cluster continues.
+
+use super::Clustering;
+use crate::data::Float;
+use crate::error::Result;
+use crate::kernel::Neighbour;
+
+/// A cluster that is its own successor moves less than this share of the way to its neighbour. One
+/// that replaces another lies about as far from it as neighbours do.
+const MAX_DRIFT: f64 = 2.0 / 3.0;
+
+/// Where one model finds a cluster of the other.
+#[derive(Clone, Copy, Debug)]
+struct Sighting {
+    /// The cluster that takes most of its anchors.
+    host: usize,
+    /// Whether the two are near enough to be one cluster that has drifted.
+    is_close: bool,
+}
+
+impl<F: Float> Clustering<F> {
+    /// For each cluster, the cluster of `earlier` that it continues, or `None` if it is new. No
+    /// earlier cluster is continued twice: where one has split, the nearer part continues it.
+    ///
+    /// Two clusters match if each model gives the other's to its own, they are no further apart
+    /// than their rows reach, and they are clearly nearer to each other than to their neighbours.
+    /// The models may differ in k, and in how they scale the columns.
+    ///
+    /// # Errors
+    /// If the models differ in their number of columns.
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let last_week = Clustering::from_centroids(array![[0.0], [10.0]])?;
+    /// let this_week = Clustering::from_centroids(array![[11.0], [30.0], [1.0]])?;
+    /// assert_eq!(this_week.matching(&last_week)?, [Some(1), None, Some(0)]);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn matching(&self, earlier: &Self) -> Result<Vec<Option<usize>>> {
+        let (back, forth) = (earlier.sightings(self)?, self.sightings(earlier)?);
+        let predecessor = |(cluster, back): (usize, Sighting)| {
+            let forth = forth[back.host];
+            (forth.host == cluster && (back.is_close || forth.is_close)).then_some(back.host)
+        };
+        Ok(back.into_iter().enumerate().map(predecessor).collect())
+    }
+
+    /// Each cluster of `other`, as this model sees it.
+    fn sightings(&self, other: &Self) -> Result<Vec<Sighting>> {
+        let mut landings = vec![Vec::new(); other.k()];
+        let nearest = self.map_neighbours(
+            &other.anchors(),
+            1,
+            |_| false,
+            |_, nearest, found| {
+                found.push(nearest[0]);
+            },
+        )?;
+        for (owner, near) in other.anchor_labels().into_iter().zip(nearest) {
+            landings[owner].push(near);
+        }
+
+        let gaps = self.squared_gaps()?;
+        let sighting = |mut landings: Vec<Neighbour>| {
+            landings.sort_by_key(|near| (near.cluster, near.squared_distance.to_bits()));
+            let votes = landings.chunk_by(|a, b| a.cluster == b.cluster);
+            let most = (votes.max_by_key(|votes| votes.len())).expect("a cluster has an anchor");
+            let typical = most[most.len() / 2];
+            // Clusters touch up to twice the reach apart. Equal rows give no scale for a drift.
+            let has_spread = self.cluster_inertias[typical.cluster] > 0.0;
+            let is_apart = has_spread && self.is_beyond(2.0, &typical);
+            let is_lost = typical.squared_distance > MAX_DRIFT.powi(2) * gaps[typical.cluster];
+            Sighting {
+                host: typical.cluster,
+                is_close: !is_apart && !is_lost,
+            }
+        };
+        Ok(landings.into_iter().map(sighting).collect())
+    }
+
+    /// The squared distance from each centre to the nearest other cluster. It is infinite where
+    /// there is none, or where the centre does not stand for its cluster.
+    fn squared_gaps(&self) -> Result<Vec<f64>> {
+        let gaps = self.map_neighbours(
+            &self.centroids(),
+            2,
+            |_| false,
+            |_, nearest, gaps| {
+                gaps.push(
+                    nearest
+                        .get(1)
+                        .map_or(f64::INFINITY, |next| next.squared_distance),
+                );
+            },
+        )?;
+        let gap = |(gap, is_hollow)| if is_hollow { f64::INFINITY } else { gap };
+        Ok(gaps
+            .into_iter()
+            .zip(self.hollow_clusters()?)
+            .map(gap)
+            .collect())
+    }
+}

@@ -1,0 +1,121 @@
+//! Which of the given rows each cluster holds, and the most typical of them.
+
+use ndarray::ArrayRef2;
+
+use super::{Assignment, Clustering};
+use crate::data::Float;
+use crate::error::Result;
+use crate::kernel::distances_to_centres;
+use crate::lloyd::flat;
+
+/// A hash by which a model knows the rows that its own labels are for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub(super) struct Fingerprint(u32);
+
+impl Fingerprint {
+    /// Models are saved with it, so it must never change.
+    pub(super) fn of<F: Float>(data: &ArrayRef2<F>) -> Self {
+        let hash = data.iter().fold(data.nrows() as u64, |hash, &value| {
+            let value: f64 = value.into();
+            (hash.rotate_left(29) ^ value.to_bits()).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        });
+        Self((hash >> 32) as u32)
+    }
+}
+
+impl<F: Float> Clustering<F> {
+    /// For each cluster, the numbers of its `count` most typical rows of `data`, the most typical
+    /// first. A cluster with fewer rows gives them all.
+    ///
+    /// These are the rows nearest to its centre. If the centre lies outside the cluster, as that of
+    /// a ring does, they are the rows nearest to its anchors.
+    ///
+    /// # Errors
+    /// As [`assign`](Self::assign).
+    ///
+    /// ```
+    /// use kfind::{ndarray::array, prelude::*};
+    ///
+    /// let data = array![[0.0], [4.0], [3.0], [50.0]];
+    /// assert_eq!(KMeans::new().fit(&data, 2)?.exemplars(&data, 2)?, [vec![2, 1], vec![3]]);
+    /// # Ok::<(), kfind::Error>(())
+    /// ```
+    pub fn exemplars(&self, data: &ArrayRef2<F>, count: usize) -> Result<Vec<Vec<usize>>> {
+        let (is_hollow, own_labels) = (self.hollow_clusters()?, self.own_labels_for(data));
+        let mut members = vec![Vec::new(); self.k()];
+        let remoteness = match own_labels {
+            Some(labels) => self.squared_distances_to_centres(data, labels)?,
+            None => self.map_neighbours(
+                data,
+                1,
+                |_| true,
+                |row, nearest, found| {
+                    let own = nearest[0];
+                    found.push(match is_hollow[own.cluster] {
+                        true => (own.cluster, own.squared_distance),
+                        false => (own.cluster, self.assignment(row, nearest).distance),
+                    });
+                },
+            )?,
+        };
+        for (row, (cluster, remoteness)) in remoteness.into_iter().enumerate() {
+            members[cluster].push((remoteness.to_bits(), row));
+        }
+        let most_typical = |mut members: Vec<(u64, usize)>| {
+            if count < members.len() {
+                members.select_nth_unstable(count);
+                members.truncate(count);
+            }
+            members.sort_unstable();
+            members.into_iter().map(|(_, row)| row).collect()
+        };
+        Ok(members.into_iter().map(most_typical).collect())
+    }
+
+    /// Gives the rows of `data` the labels that the clusterer chose, if it chose any for these rows.
+    pub(crate) fn keep_own_labels(&self, data: &ArrayRef2<F>, assigned: &mut [Option<Assignment>]) {
+        let labels = self.own_labels_for(data).unwrap_or_default();
+        for (assigned, &label) in assigned.iter_mut().zip(labels) {
+            assigned.iter_mut().for_each(|row| row.label = label);
+        }
+    }
+
+    /// For each cluster, whether its centre would not count as one of its rows.
+    pub(super) fn hollow_clusters(&self) -> Result<Vec<bool>> {
+        if self.anchors.is_none() {
+            return Ok(vec![false; self.k()]);
+        }
+        let nearest = self.map_neighbours(
+            &self.centroids(),
+            1,
+            |_| false,
+            |_, nearest, found| {
+                found.push(nearest[0]);
+            },
+        )?;
+        let is_hollow = |cluster: usize| {
+            nearest[cluster].cluster != cluster || self.is_beyond(1.0, &nearest[cluster])
+        };
+        Ok((0..self.k()).map(is_hollow).collect())
+    }
+
+    fn own_labels_for(&self, data: &ArrayRef2<F>) -> Option<&[usize]> {
+        let fitted = self
+            .own_labels
+            .filter(|_| data.nrows() == self.labels.len())?;
+        (fitted == Fingerprint::of(data)).then_some(&self.labels)
+    }
+
+    /// Each of `labels`, with the squared distance from its row to its centre.
+    fn squared_distances_to_centres(
+        &self,
+        data: &ArrayRef2<F>,
+        labels: &[usize],
+    ) -> Result<Vec<(usize, f64)>> {
+        let rows = self.working_rows(data, |_| false)?;
+        let narrow: Vec<u32> = labels.iter().map(|&label| label as u32).collect();
+        let squares = distances_to_centres(&rows, 0, &narrow, flat(&self.centres.working));
+        Ok(labels.iter().copied().zip(squares).collect())
+    }
+}
