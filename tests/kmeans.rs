@@ -267,3 +267,14 @@ fn mini_batch_forgets_a_remote_start() {
         approx::assert_abs_diff_eq!(model.centroids()[[0, 0]], 0.5, epsilon = 0.02);
     }
 }
+
+#[test]
+fn a_model_of_many_wide_centres_takes_a_batch_of_any_size() {
+    let data = uniform(600, 64, 1).mapv(|value| value as f32);
+    let model = KMeans::new().fit(&data, 256).unwrap();
+    for rows in [0, 1, 11, 12] {
+        let labels = model.predict(&data.slice(s![..rows, ..])).unwrap();
+        assert_eq!(labels, model.labels()[..rows]);
+    }
+    assert_eq!(model.score(&Array2::zeros((0, 64))), Ok(0.0));
+}

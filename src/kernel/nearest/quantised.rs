@@ -5,6 +5,7 @@
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
+use super::MIN_FILTERED_ROWS;
 use crate::kernel::blocks;
 use crate::kernel::element::Element;
 use crate::kernel::pages::{filled, zeros};
@@ -56,7 +57,7 @@ impl QuantisedRows {
         };
         match k {
             ..=FEW_CENTRES => dim >= 48 && 32.0 * dim as f32 <= range * range && rows.len() >= 8192,
-            _ => (48..=MAX_DIM).contains(&dim) && k >= 96,
+            _ => (48..=MAX_DIM).contains(&dim) && k >= 96 && rows.len() >= MIN_FILTERED_ROWS,
         }
     }
 
