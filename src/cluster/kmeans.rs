@@ -71,10 +71,10 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for KMeans<I> {
 
 fn improve(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop, rng: &mut Rng) -> Result<Fit> {
     let (points, k) = (solver.points(), start.nrows());
-    let size = (256 * k).max(16_384);
+    let size = k.saturating_mul(256).max(16_384);
     // For the sample, and for the clusters that are copied to be split.
-    points.ensure_room_for(2 * size)?;
-    if points.len() <= 2 * size {
+    points.ensure_room_for(size.saturating_mul(2))?;
+    if points.len().div_ceil(2) <= size {
         return refine(solver, start, stop);
     }
     let seeded = solver.run(start, Stop::AT_ONCE)?;

@@ -75,7 +75,7 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for MiniBatch<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let (points, stop) = (data.points(), self.runs.stop);
         points.check_k(k)?;
-        let size = self.batch_size.unwrap_or((96 * k).max(5000));
+        let size = self.batch_size.unwrap_or(k.saturating_mul(96).max(5000));
         require(size > 0, "batch_size", 0.0, "at least 1")?;
         self.runs.least(Clustering::inertia, |rng| {
             let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);

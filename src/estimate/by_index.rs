@@ -144,8 +144,8 @@ fn in_observations<'a>(distinct: &'a Points<'a>, counts: &Counts<'_>) -> Points<
 
 /// A fit to all of `points` at each k of `range`.
 fn sweep(points: &Points<'_>, range: RangeInclusive<usize>, rng: &mut Rng) -> Result<Sweep> {
-    let (least, size) = (*range.start(), SAMPLE.max(64 * range.end()));
-    let rough = if points.len() > 2 * size {
+    let (least, size) = (*range.start(), SAMPLE.max(range.end().saturating_mul(64)));
+    let rough = if points.len() / 2 > size {
         let rows = rand::seq::index::sample(rng, points.len(), size).into_vec();
         Sweep::over(&points.select(&rows), range)?
     } else {

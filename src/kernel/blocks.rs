@@ -11,9 +11,14 @@ const PARALLEL_WORK: usize = 1 << 22;
 /// What it costs to fetch one value from memory and widen it, in multiply-adds.
 const READ_COST: usize = 16;
 
+/// No decision tells more work from this much, so [`work`] counts no further. That leaves callers
+/// room to multiply it by up to 63, even where `usize` has 32 bits.
+pub(crate) const MUCH_WORK: usize = 1 << 26;
+
 /// The work of visiting `rows` rows of `dim` values and comparing each with `centres` centres.
 pub(crate) fn work(rows: usize, dim: usize, centres: usize) -> usize {
-    rows.saturating_mul((dim + 4).saturating_mul(centres + READ_COST))
+    let per_row = (dim + 4).saturating_mul(centres.saturating_add(READ_COST));
+    rows.saturating_mul(per_row).min(MUCH_WORK)
 }
 
 /// A block length that makes dispatch negligible, yet leaves blocks to share among threads.
@@ -56,4 +61,17 @@ pub(crate) fn in_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R
         return rayon::scope(|_| job());
     }
     job()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_work_can_be_multiplied_in_32_bits() {
+        for most in [work(75_000, 128, 100), work(usize::MAX, 1, usize::MAX)] {
+            assert!(most >= PARALLEL_WORK);
+            assert!(u32::try_from(most).unwrap().checked_mul(63).is_some());
+        }
+    }
 }

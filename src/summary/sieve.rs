@@ -134,7 +134,7 @@ impl Sieve {
         let is_rescale = |map: &Transform| map.keeps_units() && map.is_valid(dim);
         self.rescale.as_ref().is_none_or(is_rescale)
             && !self.importances.is_empty()
-            && self.centres.len() == self.importances.len() * dim
+            && self.importances.len().checked_mul(dim) == Some(self.centres.len())
             && self.centres.iter().all(|value| value.is_finite())
             && self.importances.iter().all(is_positive)
             && [self.reach, self.mesh].iter().all(is_positive)

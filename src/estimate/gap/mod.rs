@@ -107,10 +107,10 @@ impl GapStatistic {
         )?;
         let range = self.range.resolve(points, DEFAULT_LAST)?;
         points.check_k(*range.end())?;
-        let sample_size = SAMPLE.max(64 * range.end());
+        let sample_size = SAMPLE.max(range.end().saturating_mul(64));
         ensure_room(
             points,
-            COPIES * points.len().min(2 * sample_size),
+            COPIES * points.len().min(sample_size.saturating_mul(2)),
             *range.end(),
         )?;
 
@@ -161,7 +161,8 @@ impl GapStatistic {
         let null = UniformBox::around(observed);
         let logs = blocks::map(
             (0..self.references).map(|_| rng.fork()),
-            blocks::work(self.references * size, observed.dim(), last * last),
+            blocks::work(size, observed.dim(), last.saturating_mul(last))
+                .saturating_mul(self.references),
             |mut rng| {
                 ensure_room(observed, COPIES * size, last)?;
                 let mut reference = null.draw(size, &mut rng);
