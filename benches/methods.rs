@@ -2,14 +2,16 @@
 
 use std::error::Error;
 use std::io::Write;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use clap::{Parser, Subcommand};
 use kfind::metrics::Silhouette;
 use kfind::ndarray::{Array1, Array2, Axis};
 use kfind::prelude::*;
-use kfind::{Rng, synth::Blobs};
+use kfind::{Progress, Rng, synth::Blobs};
 use ndarray_npy::read_npy;
 
 type Outcome = Result<(), Box<dyn Error>>;
@@ -52,6 +54,15 @@ enum Task {
         #[arg(long)]
         single: bool,
     },
+    /// Measures the longest time that each method leaves an observer without a call.
+    Silences {
+        /// Measures only the methods whose name contains this.
+        #[arg(default_value = "")]
+        filter: String,
+        /// Cancels each call after this many seconds.
+        #[arg(long, default_value_t = 3.0)]
+        seconds: f64,
+    },
 }
 
 fn main() -> Outcome {
@@ -65,6 +76,7 @@ fn main() -> Outcome {
             single: true,
         }) => times::<f32>(&filter),
         Some(Task::Times { filter, .. }) => times::<f64>(&filter),
+        Some(Task::Silences { filter, seconds }) => silences(&filter, seconds),
         None => Ok(()),
     }
 }
@@ -259,21 +271,34 @@ const SHAPES: [(usize, usize, usize); 6] = [
     (50_000, 8, 500),
 ];
 
-/// A call on data with a known k.
-type Job<F> = Box<dyn Fn(&Array2<F>, usize) -> kfind::Result<()>>;
+/// A call on data with a known k, perhaps under an observer.
+type Job<F> = Box<dyn Fn(&Array2<F>, usize, Option<Watcher<'_>>) -> kfind::Result<()>>;
+
+type Watcher<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Send + Sync);
 
 fn jobs<F: Float>() -> Vec<(&'static str, Job<F>)> {
     fn init<F: Float>(init: impl Initializer<F> + 'static) -> Job<F> {
-        Box::new(move |data, k| {
-            init.initialize(&Dataset::new(data)?, k, &mut Rng::new(0))
-                .map(drop)
+        Box::new(move |data, k, watcher| match watcher {
+            Some(watcher) => {
+                let seeding = Lloyd::new().init(&init).max_iter(0);
+                Observed::new(seeding, watcher).fit(data, k).map(drop)
+            }
+            None => init
+                .initialize(&Dataset::new(data)?, k, &mut Rng::new(0))
+                .map(drop),
         })
     }
     fn fit<F: Float>(clusterer: impl Clusterer<F> + 'static) -> Job<F> {
-        Box::new(move |data, k| clusterer.fit(data, k).map(drop))
+        Box::new(move |data, k, watcher| match watcher {
+            Some(watcher) => Observed::new(&clusterer, watcher).fit(data, k).map(drop),
+            None => clusterer.fit(data, k).map(drop),
+        })
     }
     fn find<F: Float>(estimator: impl KEstimator<F> + 'static) -> Job<F> {
-        Box::new(move |data, _| estimator.estimate(data).map(drop))
+        Box::new(move |data, _, watcher| match watcher {
+            Some(watcher) => Observed::new(&estimator, watcher).estimate(data).map(drop),
+            None => estimator.estimate(data).map(drop),
+        })
     }
     vec![
         ("KMeansPlusPlus", init(KMeansPlusPlus::new())),
@@ -298,26 +323,27 @@ fn jobs<F: Float>() -> Vec<(&'static str, Job<F>)> {
     ]
 }
 
+fn mixed_gaussians<F: Float>(rows: usize, dims: usize, k: usize) -> kfind::Result<Array2<F>> {
+    let blobs = Blobs::gaussians(k, dims).size(rows / k).spacing(7.0);
+    let points = blobs.generate()?.points;
+    // A prime stride deals the clusters out, as they are in real data.
+    let order: Vec<usize> = (0..points.nrows())
+        .map(|row| row * 7919 % points.nrows())
+        .collect();
+    Ok(points.select(Axis(0), &order).mapv(F::from_f64))
+}
+
 fn times<F: Float>(filter: &str) -> Outcome {
     print!("\n{:<20}", format!("ms in {}", std::any::type_name::<F>()));
     let mut sets = Vec::new();
     for (rows, dims, k) in SHAPES {
         print!("{:>16}", format!("{rows}×{dims}, {k}"));
-        let points = Blobs::gaussians(k, dims)
-            .size(rows / k)
-            .spacing(7.0)
-            .generate()?
-            .points;
-        // A prime stride deals the clusters out, as they are in real data.
-        let order: Vec<usize> = (0..points.nrows())
-            .map(|row| row * 7919 % points.nrows())
-            .collect();
-        sets.push((points.select(Axis(0), &order).mapv(F::from_f64), k));
+        sets.push((mixed_gaussians::<F>(rows, dims, k)?, k));
     }
     for (name, job) in jobs().iter().filter(|(name, _)| name.contains(filter)) {
         print!("\n{name:<20}");
         for (data, k) in &sets {
-            match least_time(|| job(data, *k)) {
+            match least_time(|| job(data, *k, None)) {
                 Err(kfind::Error::ColumnMismatch { .. }) => print!("{:>16}", "-"),
                 seconds => print!("{:>16.3}", 1e3 * seconds?),
             }
@@ -337,4 +363,39 @@ fn least_time(call: impl Fn() -> kfind::Result<()>) -> kfind::Result<f64> {
         least = least.min(start.elapsed().as_secs_f64());
     }
     Ok(least)
+}
+
+/// Wide rows, many centres and many rows: each makes other steps long.
+const HEAVY_SHAPES: [(usize, usize, usize); 3] =
+    [(5000, 3072, 10), (200_000, 128, 2000), (4_000_000, 1, 16)];
+
+fn silences(filter: &str, seconds: f64) -> Outcome {
+    for (rows, dims, k) in HEAVY_SHAPES {
+        println!("\nLongest silence in ms, on {rows} × {dims} with k = {k}");
+        let data = mixed_gaussians::<f32>(rows, dims, k)?;
+        for (name, job) in jobs().iter().filter(|(name, _)| name.contains(filter)) {
+            let begun = Instant::now();
+            let heard = Mutex::new((begun, Duration::ZERO));
+            let note = || {
+                let (last, longest) = &mut *heard.lock().expect("no observer panics");
+                (*longest, *last) = (last.elapsed().max(*longest), Instant::now());
+                *longest
+            };
+            let watcher = |_| {
+                note();
+                if begun.elapsed().as_secs_f64() < seconds {
+                    ControlFlow::Continue(())
+                } else {
+                    ControlFlow::Break(())
+                }
+            };
+            match job(&data, k, Some(&watcher)) {
+                Err(kfind::Error::ColumnMismatch { .. }) => continue,
+                Err(kfind::Error::Cancelled) => {}
+                outcome => outcome?,
+            }
+            println!("{name:<20}{:>6}", note().as_millis());
+        }
+    }
+    Ok(())
 }

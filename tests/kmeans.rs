@@ -1,10 +1,13 @@
 //! What `KMeans`, `MiniBatch` and `KMeansPlusPlus` add to plain Lloyd.
 
-use kfind::Rng;
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
 use kfind::metrics::centroid_index;
 use kfind::ndarray::{Array1, Array2, Axis, array, s};
 use kfind::prelude::*;
 use kfind::synth::{Blobs, Sample};
+use kfind::{Error, Progress, Rng};
 
 fn missed(model: &Clustering<f64>, truth: &Sample) -> usize {
     centroid_index(&truth.centroids, &model.centroids()).unwrap()
@@ -277,4 +280,33 @@ fn a_model_of_many_wide_centres_takes_a_batch_of_any_size() {
         assert_eq!(labels, model.labels()[..rows]);
     }
     assert_eq!(model.score(&Array2::zeros((0, 64))), Ok(0.0));
+}
+
+#[test]
+fn a_long_pass_is_reported_and_can_be_cancelled_before_it_ends() {
+    let data = uniform(20_000, 32, 1);
+    let lloyd = Lloyd::new().init(Given::new(data.slice(s![..1000, ..]).to_owned()));
+    let heard = Mutex::new(Vec::new());
+    let stop = |progress| {
+        heard.lock().unwrap().push(progress);
+        ControlFlow::Break(())
+    };
+    let outcome = Observed::new(lloyd, stop).fit(&data, 1000);
+    assert_eq!(outcome, Err(Error::Cancelled));
+    assert_eq!(heard.into_inner().unwrap()[0], Progress::Working);
+}
+
+#[test]
+fn a_cancellation_in_a_step_that_cannot_stop_is_not_lost() {
+    struct FirstRows;
+    impl Clusterer<f64> for FirstRows {
+        fn cluster(&self, data: &Dataset<f64>, k: usize) -> kfind::Result<Clustering<f64>> {
+            Clustering::new(data, data.view().slice(s![..k, ..]).to_owned())
+        }
+    }
+    let stopped = Observed::new(FirstRows, |_| ControlFlow::Break(()));
+    assert_eq!(
+        stopped.fit(&uniform(20_000, 32, 1), 1000),
+        Err(Error::Cancelled)
+    );
 }

@@ -1,10 +1,13 @@
 //! The essay's two counts, as published and as mended. The example `essay_experiment` repeats its
 //! experiments, and what they share with other estimators is in `conformance`.
 
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
 use kfind::ndarray::{Array1, Array2, Axis, array, concatenate};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
-use kfind::{Error, Result};
+use kfind::{Error, Progress, Result};
 
 fn column(values: impl IntoIterator<Item = f64>) -> Array2<f64> {
     Array1::from_iter(values).insert_axis(Axis(1))
@@ -146,4 +149,17 @@ fn bad_options_are_named() {
     assert!(message(&SdIterative::new().min_size(0)).starts_with("min_size is 0"));
     assert!(message(&SdRecursive::new().tolerance(f64::NAN)).starts_with("tolerance is NaN"));
     assert!(message(&SdRecursive::as_published().tolerance(-1.0)).starts_with("tolerance is -1"));
+}
+
+#[test]
+fn the_recursion_reports_before_it_has_any_pieces() -> Result<()> {
+    let data = Blobs::gaussians(4, 512).size(250).generate()?.points;
+    let heard = Mutex::new(Vec::new());
+    let listen = |progress| {
+        heard.lock().unwrap().push(progress);
+        ControlFlow::Continue(())
+    };
+    Observed::new(SdRecursive::new(), listen).estimate(&data)?;
+    assert_eq!(heard.into_inner().unwrap()[..10], [Progress::Working; 10]);
+    Ok(())
 }

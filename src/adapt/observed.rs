@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::cluster::{Clusterer, Clustering};
 use crate::data::{Dataset, Float, Observer, Progress};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::estimate::{Estimate, KEstimator};
 
 /// Runs a clusterer or an estimator under an [`Observer`], which hears of every step and can cancel.
@@ -37,26 +38,41 @@ impl<M, O: Observer> Observed<M, O> {
         Self { method, observer }
     }
 
-    /// This observer, after any that `data` already has.
-    fn joining<F: Float>(&self, data: &Dataset<'_, F>) -> impl Observer {
-        let observer = &self.observer;
-        move |progress: Progress| match data.report(progress) {
-            Ok(()) => observer.observe(progress),
-            Err(_) => ControlFlow::Break(()),
+    /// Runs `job` under this observer, after any that `data` already has. Once either has
+    /// cancelled, every report fails, and so does the job, even if it never looked.
+    fn watch<F: Float, T>(
+        &self,
+        data: &Dataset<'_, F>,
+        job: impl FnOnce(&Dataset<'_, F>) -> Result<T>,
+    ) -> Result<T> {
+        let (observer, is_cancelled) = (&self.observer, AtomicBool::new(false));
+        let joined = |progress: Progress| {
+            let goes_on = !is_cancelled.load(Ordering::Relaxed)
+                && data.report(progress).is_ok()
+                && observer.observe(progress).is_continue();
+            if goes_on {
+                return ControlFlow::Continue(());
+            }
+            is_cancelled.store(true, Ordering::Relaxed);
+            ControlFlow::Break(())
+        };
+        let outcome = job(&data.observed_by(&joined));
+        if is_cancelled.into_inner() {
+            return Err(Error::Cancelled);
         }
+        outcome
     }
 }
 
 impl<F: Float, M: Clusterer<F>, O: Observer> Clusterer<F> for Observed<M, O> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
-        self.method
-            .cluster(&data.observed_by(&self.joining(data)), k)
+        self.watch(data, |data| self.method.cluster(data, k))
     }
 }
 
 impl<F: Float, M: KEstimator<F>, O: Observer> KEstimator<F> for Observed<M, O> {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
-        self.method.search(&data.observed_by(&self.joining(data)))
+        self.watch(data, |data| self.method.search(data))
     }
 }
 

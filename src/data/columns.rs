@@ -105,6 +105,7 @@ impl PrincipalAxes {
         for _ in 0..ITERATIONS {
             axes = axes.dot(&sample.t()).dot(&sample);
             orthonormalize(&mut axes);
+            drop(points.report_work(blocks::work(rows.len(), points.dim(), 2 * count)));
         }
         Self { mean, axes }
     }

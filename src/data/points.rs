@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use super::progress::{Observer, Progress};
 use crate::error::{Error, Result, ensure_memory};
-use crate::kernel::{Forest, QuantisedRows, Rows, Search};
+use crate::kernel::{Forest, QuantisedRows, Rows, Search, blocks};
 
 /// At least one finite row, each of positive weight.
 ///
@@ -21,6 +21,8 @@ pub(crate) struct Points<'a> {
     /// Whether the rows are unit vectors, and centres must be too.
     pub is_spherical: bool,
     pub observer: Option<&'a dyn Observer>,
+    /// The work done on these points since the observer last heard of any.
+    unreported_work: AtomicUsize,
     /// The largest k that has passed [`Self::check_k`].
     checked_k: AtomicUsize,
     forest: OnceLock<(Forest, Option<Vec<f64>>)>,
@@ -34,6 +36,7 @@ impl<'a> Points<'a> {
             weights,
             is_spherical: false,
             observer: None,
+            unreported_work: AtomicUsize::new(0),
             checked_k: AtomicUsize::new(0),
             forest: OnceLock::new(),
             quantised: OnceLock::new(),
@@ -176,6 +179,21 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// Counts `work` within a long step, and tells the observer whenever much has added up.
+    ///
+    /// A step that cannot stop halfway may drop the error: every later report repeats it.
+    pub(crate) fn report_work(&self, work: usize) -> Result<()> {
+        if self.observer.is_none() {
+            return Ok(());
+        }
+        let earlier = self.unreported_work.fetch_add(work, Ordering::Relaxed);
+        if earlier.saturating_add(work) < blocks::MUCH_WORK {
+            return Ok(());
+        }
+        self.unreported_work.store(0, Ordering::Relaxed);
+        self.report(Progress::Working)
+    }
+
     /// The box trees over these rows, and the weights in their order.
     pub(crate) fn forest(&self) -> (&Forest, Option<&[f64]>) {
         let (forest, weights) = build_once(&self.forest, || {
@@ -199,7 +217,7 @@ impl<'a> Points<'a> {
             self.quantised(centres.len() / self.dim(), 1),
             centres,
         )
-        .labels()
+        .labels(|work| drop(self.report_work(work)))
     }
 
     /// The rows as bytes, if `passes` more passes with `k` centres gain by them.

@@ -38,12 +38,15 @@ pub enum Progress {
         /// That number.
         k: usize,
     },
+    /// A long step is still under way. This lets an observer cancel in the middle of it.
+    Working,
 }
 
 /// Is told of every step of a job, and can cancel it. Any fitting closure is one.
 ///
 /// Attach it with [`Observed`](crate::adapt::Observed). It is called often, and from any thread of
-/// the pool, so it should return quickly.
+/// the pool, so it should return quickly. Within a long step it hears [`Progress::Working`] many
+/// times a second. Only a single pass or sort over the rows goes unreported.
 ///
 /// ```
 /// use std::ops::ControlFlow;
@@ -63,7 +66,8 @@ pub enum Progress {
 /// assert_eq!(stopped.fit(&array![[0.0], [1.0], [9.0]], 2), Err(Error::Cancelled));
 /// ```
 pub trait Observer: Send + Sync {
-    /// [`ControlFlow::Break`] ends the job with [`Error::Cancelled`](crate::Error::Cancelled).
+    /// [`ControlFlow::Break`] ends the job with [`Error::Cancelled`](crate::Error::Cancelled). It
+    /// need be said only once.
     fn observe(&self, progress: Progress) -> ControlFlow<()>;
 }
 

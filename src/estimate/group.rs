@@ -6,6 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use crate::data::{Points, Rng};
+use crate::error::Result;
 use crate::kernel::blocks;
 
 /// A value along a line, and its weight.
@@ -13,7 +14,9 @@ pub(super) type Position = (f64, f64);
 
 /// One or more weighted rows, measured from their mean.
 #[derive(Debug)]
-pub(super) struct Group {
+pub(super) struct Group<'a> {
+    /// The table that the rows are from.
+    points: &'a Points<'a>,
     pub mean: Array1<f64>,
     /// The mean squared distance from the mean.
     pub variance: f64,
@@ -21,8 +24,8 @@ pub(super) struct Group {
     weights: Array1<f64>,
 }
 
-impl Group {
-    pub(super) fn new(points: &Points<'_>, rows: &[usize]) -> Self {
+impl<'a> Group<'a> {
+    pub(super) fn new(points: &'a Points<'a>, rows: &[usize]) -> Self {
         let weights = Array1::from_iter(rows.iter().map(|&row| points.weight(row)));
         let mut offsets = points.centres_at(rows);
         // From one of the rows, so that equal rows have no spread at all.
@@ -42,7 +45,10 @@ impl Group {
                 .for_each(|(value, shift)| *value -= shift);
             scatter += weight * aview1(row).dot(&aview1(row));
         }
+        // Copying and centring cost several times as much as a pass that only reads.
+        drop(points.report_work(8 * blocks::work(rows.len(), points.dim(), 0)));
         Self {
+            points,
             mean: origin + shift,
             variance: scatter / weights.sum(),
             offsets,
@@ -73,62 +79,72 @@ impl Group {
     ///
     /// It depends on the rows only through their covariance, which says nothing of a Gaussian
     /// sample's shape. Such a sample therefore looks as normal along it as along any fixed line.
-    pub(super) fn principal_axis(&self, rng: &mut Rng) -> Option<Array1<f64>> {
+    pub(super) fn principal_axis(&self, rng: &mut Rng) -> Result<Option<Array1<f64>>> {
         const ITERATIONS: usize = 30;
         let (rows, dim) = self.offsets.dim();
         if !self.variance.is_normal() {
-            return None;
+            return Ok(None);
         }
         let shares = &self.weights / self.weights.sum() / self.variance;
-        let covariance = (dim <= rows.min(256)).then(|| self.second_moments(&shares));
+        let covariance = (dim <= rows.min(256))
+            .then(|| self.second_moments(&shares))
+            .transpose()?;
 
         let mut axis = Array1::from_shape_simple_fn(dim, || rng.sample(StandardNormal));
         for _ in 0..ITERATIONS {
             let next = match &covariance {
                 Some(covariance) => covariance.dot(&axis),
-                None => combination(&self.offsets, &(self.offsets.dot(&axis) * &shares)),
+                None => self.combination(&(self.offsets.dot(&axis) * &shares))?,
             };
-            let next = unit(next)?;
+            let Some(next) = unit(next) else {
+                return Ok(None);
+            };
             let has_settled = (next.dot(&axis) - 1.0).abs() < 1e-6;
             axis = next;
             if has_settled {
                 break;
             }
         }
-        Some(axis)
+        Ok(Some(axis))
     }
 
     /// The sum of the rows' outer products, each times its factor.
-    fn second_moments(&self, factors: &Array1<f64>) -> Array2<f64> {
+    fn second_moments(&self, factors: &Array1<f64>) -> Result<Array2<f64>> {
         let (rows, dim) = self.offsets.dim();
         let mut sum = Array2::zeros((dim, dim));
         for block in blocks::ranges(rows, 256) {
+            self.points
+                .report_work(blocks::work(block.len(), dim, dim))?;
             let offsets = self.offsets.slice(s![block.clone(), ..]);
             let scaled = &offsets * &factors.slice(s![block]).insert_axis(Axis(1));
             general_mat_mul(1.0, &offsets.t(), &scaled, 1.0, &mut sum);
         }
-        sum
+        Ok(sum)
     }
 
     /// A direction in which the rows are skewed, by power iteration on their third moments. Among
     /// many clusters it points at one of them. `None` if there is no skew to follow.
-    pub(super) fn skewed_axis(&self, rng: &mut Rng) -> Option<Array1<f64>> {
+    pub(super) fn skewed_axis(&self, rng: &mut Rng) -> Result<Option<Array1<f64>>> {
         const ITERATIONS: usize = 6;
-        let start = unit(self.offsets.row(rng.index(self.offsets.nrows())).to_owned())?;
-        (0..ITERATIONS).try_fold(start, |axis, _| {
-            let pulls = self.offsets.dot(&axis).pow2() / self.variance * &self.weights;
-            unit(combination(&self.offsets, &pulls))
-        })
+        let mut axis = unit(self.offsets.row(rng.index(self.offsets.nrows())).to_owned());
+        for _ in 0..ITERATIONS {
+            let Some(line) = &axis else { break };
+            let pulls = self.offsets.dot(line).pow2() / self.variance * &self.weights;
+            axis = unit(self.combination(&pulls)?);
+        }
+        Ok(axis)
     }
-}
 
-/// The sum of `rows`, each times its factor.
-fn combination(rows: &Array2<f64>, factors: &Array1<f64>) -> Array1<f64> {
-    let mut sum = Array1::zeros(rows.ncols());
-    for (row, &factor) in rows.rows().into_iter().zip(factors) {
-        sum.scaled_add(factor, &row);
+    /// The sum of the rows, each times its factor.
+    fn combination(&self, factors: &Array1<f64>) -> Result<Array1<f64>> {
+        let (rows, dim) = self.offsets.dim();
+        self.points.report_work(blocks::work(rows, dim, 0))?;
+        let mut sum = Array1::zeros(dim);
+        for (row, &factor) in self.offsets.rows().into_iter().zip(factors) {
+            sum.scaled_add(factor, &row);
+        }
+        Ok(sum)
     }
-    sum
 }
 
 fn rows_mut(array: &mut Array2<f64>) -> impl Iterator<Item = &mut [f64]> {

@@ -68,17 +68,18 @@ fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
         let reach = aview1(coverage.distances()).sqrt();
         // How much nearer to a seed the other rows come if `candidate` is one. A row heavier than
         // the lightest stands for several, and all but one of those count as others.
-        let gain = |candidate: usize| {
+        let gain = |candidate: usize| -> Result<f64> {
+            points.report_work(blocks::work(points.len(), points.dim(), 16))?;
             let mut savings = Array1::from(distances_from(points, &points.rows().row(candidate)));
             savings.zip_mut_with(&reach, |saving, reach| {
                 *saving = (reach - saving.sqrt()).max(0.0)
             });
             let own = std::mem::take(&mut savings[candidate]) * (weights[candidate] - lightest);
-            if reach[candidate] > 0.0 {
+            Ok(if reach[candidate] > 0.0 {
                 own + savings.dot(&weights)
             } else {
                 f64::NEG_INFINITY
-            }
+            })
         };
         // A gain can only fall as seeds are added, so an old one is an upper bound, and only the
         // leading ones need to be brought up to date.
@@ -95,7 +96,8 @@ fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
                 .iter()
                 .zip(blocks::map(batch.iter().copied(), work, gain))
             {
-                (gains[row], best) = (gain, best.max(gain));
+                gains[row] = gain?;
+                best = best.max(gains[row]);
             }
         }
         coverage.add(first_greatest(&gains));

@@ -41,22 +41,21 @@ impl<F: Float> Initializer<F> for MacQueen {
     fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>> {
         let points = data.points();
         points.check_k(k)?;
-        Ok(narrowed(&running_means(
-            points,
-            distinct_rows(points, k, rng),
-        )))
+        let seeds = distinct_rows(points, k, rng);
+        Ok(narrowed(&running_means(points, seeds)?))
     }
 }
 
 /// Rows are searched in batches of this many against the centres as the batch began.
 const BATCH: usize = 256;
 
-fn running_means(points: &Points<'_>, mut seeds: Vec<usize>) -> Array2<f64> {
+fn running_means(points: &Points<'_>, mut seeds: Vec<usize>) -> Result<Array2<f64>> {
     let mut centres = points.centres_at(&seeds);
     let mut weights: Vec<f64> = seeds.iter().map(|&row| points.weight(row)).collect();
     seeds.sort_unstable();
     let mut values = Vec::new();
     for batch in blocks::ranges(points.len(), BATCH) {
+        points.report_work(blocks::work(batch.len(), points.dim(), seeds.len()))?;
         let rows: Vec<u32> = batch
             .filter(|row| seeds.binary_search(row).is_err())
             .map(|row| row as u32)
@@ -85,7 +84,7 @@ fn running_means(points: &Points<'_>, mut seeds: Vec<usize>) -> Array2<f64> {
                 .max(squared_distance(centre(&centres, cluster), centre(&earlier, cluster)).sqrt());
         }
     }
-    centres
+    Ok(centres)
 }
 
 fn nearest(centres: &Array2<f64>, point: &[f64]) -> usize {
@@ -122,7 +121,7 @@ mod tests {
                     .row_mut(cluster)
                     .scaled_add(1.0 / counts[cluster], &step);
             }
-            assert_eq!(running_means(data.points(), seeds), centres);
+            assert_eq!(running_means(data.points(), seeds)?, centres);
         }
         Ok(())
     }

@@ -4,7 +4,9 @@
 //! no more than the two centres move, so the row is left alone until the movement has used it up.
 //! This is the bound of Hamerly ("Making k-means even faster", 2010), kept as one number a row.
 
+use super::engine::OnBlock;
 use crate::data::Points;
+use crate::error::Result;
 use crate::kernel::{Move, Search, blocks, pages, relabel, squared_distance};
 
 #[derive(Debug)]
@@ -33,9 +35,10 @@ impl Bounds {
         points: &Points<'_>,
         centres: &[f64],
         labels: &mut [u32],
-    ) -> Vec<Vec<Move>> {
+        on_block: OnBlock<'_>,
+    ) -> Result<Vec<Vec<Move>>> {
         if self.centres == centres {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let (len, dim) = (points.len(), points.dim());
         let k = centres.len() / dim;
@@ -58,6 +61,7 @@ impl Bounds {
             parts,
             blocks::work(len, dim, k),
             |(index, (labels, gaps))| {
+                on_block(blocks::work(labels.len(), dim, k))?;
                 let first = index * block;
                 let rows: Vec<u32> = (first as u32..(first + labels.len()) as u32).collect();
                 let (mut found, mut moves) = (labels.to_vec(), Vec::new());
@@ -68,11 +72,12 @@ impl Bounds {
                     search.renew(&rows, &mut found, gaps);
                 }
                 relabel(points.rows(), first, labels, &found, &mut moves);
-                moves
+                Ok(moves)
             },
         );
+        let moves: Vec<Vec<Move>> = moves.into_iter().collect::<Result<_>>()?;
         self.busy_passes += usize::from(moves.iter().map(Vec::len).sum::<usize>() > len / 32);
-        moves
+        Ok(moves)
     }
 
     /// For each cluster, the most that its rows' gaps can have shrunk. Empty if k has changed.

@@ -2,6 +2,7 @@
 
 use super::bounds::Bounds;
 use crate::data::Points;
+use crate::error::Result;
 use crate::kernel::{Forest, Move, Owners, Rows};
 
 /// A way to find every row's nearest centre. All give the same labels.
@@ -12,6 +13,9 @@ pub(super) enum Engine<'a> {
     /// For any shape.
     Scan(Bounds),
 }
+
+/// Is told the work of each block of a slow pass. An error abandons the pass, and the engine too.
+pub(super) type OnBlock<'a> = &'a (dyn Fn(usize) -> Result<()> + Sync);
 
 /// The rows in the order that an engine works in, which its labels follow.
 #[derive(Clone, Copy, Debug)]
@@ -66,10 +70,11 @@ impl<'a> Engine<'a> {
         points: &Points<'_>,
         centres: &[f64],
         labels: &mut [u32],
-    ) -> Vec<Vec<Move>> {
+        on_block: OnBlock<'_>,
+    ) -> Result<Vec<Vec<Move>>> {
         match self {
-            Self::Tree { forest, owners } => forest.assign(centres, owners, labels),
-            Self::Scan(bounds) => bounds.assign(points, centres, labels),
+            Self::Tree { forest, owners } => Ok(forest.assign(centres, owners, labels)),
+            Self::Scan(bounds) => bounds.assign(points, centres, labels, on_block),
         }
     }
 }

@@ -74,6 +74,7 @@ impl<'a> Learner<'a> {
         let search = Search::new(rows, self.points.quantised(k, 4), flat(&self.centres));
         let parts = batch.chunks(blocks::rows_per_block(dim, k).min(1024));
         let found = blocks::map(parts.clone(), blocks::work(batch.len(), dim, k), |part| {
+            drop(self.points.report_work(blocks::work(part.len(), dim, k)));
             search.labels_of(part)
         });
         for (&row, &label) in batch.iter().zip(found.iter().flatten()) {

@@ -32,7 +32,7 @@ impl Solver<'_> {
         let mut means = self.admissible(start);
         let (mut ahead, mut error, mut streak) = (means.clone(), f64::INFINITY, 0.0_f64);
         for iteration in 1..=stop.max_iter {
-            self.assign(&ahead);
+            self.assign_unless_cancelled(&ahead)?;
             let new_means = self.next_centres(&ahead);
             if new_means == means {
                 return Ok((means, iteration - 1));

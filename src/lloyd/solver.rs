@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2};
 
-use super::engine::{Engine, Layout};
+use super::engine::{Engine, Layout, OnBlock};
 use super::fit::{Fit, Stop, StopReason};
 use super::totals::Totals;
 use super::{centre, flat};
@@ -61,7 +61,7 @@ impl<'a> Solver<'a> {
     fn iterate(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
         let mut centres = self.admissible(start);
         let (k, mut iterations) = (centres.nrows(), 0);
-        self.assign(&centres);
+        self.assign_unless_cancelled(&centres)?;
         let (mut reason, mut landmark) = (StopReason::MaxIterations, None);
 
         while iterations < stop.max_iter {
@@ -82,7 +82,7 @@ impl<'a> Solver<'a> {
                 k,
                 iteration: iterations,
             })?;
-            let has_moves = self.assign(&centres);
+            let has_moves = self.assign_unless_cancelled(&centres)?;
             if is_settling {
                 reason = if has_moves {
                     StopReason::Tolerance
@@ -122,13 +122,25 @@ impl<'a> Solver<'a> {
 
     /// Labels every row with its nearest centre. Returns whether any label changed.
     pub(crate) fn assign(&mut self, centres: &ArrayRef2<f64>) -> bool {
+        let points = self.points;
+        let goes_on = |work| points.report_work(work).or(Ok(()));
+        self.assign_with(centres, &goes_on) == Ok(true)
+    }
+
+    /// As [`assign`](Self::assign), but cancelling ends the pass. The solver is then of no more use.
+    pub(super) fn assign_unless_cancelled(&mut self, centres: &ArrayRef2<f64>) -> Result<bool> {
+        let points = self.points;
+        self.assign_with(centres, &|work| points.report_work(work))
+    }
+
+    fn assign_with(&mut self, centres: &ArrayRef2<f64>, on_block: OnBlock<'_>) -> Result<bool> {
         let moves = self
             .engine
-            .assign(self.points, flat(centres), &mut self.labels);
+            .assign(self.points, flat(centres), &mut self.labels, on_block)?;
         let has_moves = moves.iter().any(|moves| !moves.is_empty());
         self.totals
             .follow(self.layout, &self.labels, flat(centres), moves);
-        has_moves
+        Ok(has_moves)
     }
 
     /// The label of each point, for the centres of the last run.
@@ -186,7 +198,7 @@ impl<'a> Solver<'a> {
                     .row_mut(cluster)
                     .assign(&ndarray::aview1(&self.layout.rows.row(row)));
             }
-            self.assign(centres);
+            self.assign_unless_cancelled(centres)?;
         }
         // Rows so close that their distance underflows count as one.
         let distinct = k - self.empty_clusters(k).len();

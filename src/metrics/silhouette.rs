@@ -117,7 +117,7 @@ impl Silhouette {
         }
         let len = groups.iter().map(|group| group.rows.len()).sum();
         let work = blocks::work(len, points.dim(), len);
-        Ok(blocks::in_pool(work, || mean_silhouette(points, &groups)))
+        blocks::in_pool(work, || mean_silhouette(points, &groups))
     }
 }
 
@@ -181,7 +181,7 @@ fn total_weight(groups: &[Group]) -> f64 {
 
 /// Each pair of rows is measured once. The clusters take turns; in a turn one cluster meets itself
 /// and all later ones, so no row needs more than one running sum and one least mean.
-fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> f64 {
+fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
     let for_each_row = |value: f64| -> Vec<Vec<f64>> {
         let filled = |group: &Group| vec![value; group.rows.len()];
         groups.iter().map(filled).collect()
@@ -191,7 +191,7 @@ fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> f64 {
 
     for (turn, group) in groups.iter().enumerate() {
         for band in blocks::ranges(group.rows.len(), Panel::capacity(points.dim())) {
-            let outward = measure_band(points, &groups[turn..], band.clone(), &mut sums[turn..]);
+            let outward = measure_band(points, &groups[turn..], band.clone(), &mut sums[turn..])?;
             add(&mut sums[turn][band.clone()], &outward[0]);
             for (other, sums) in groups[turn..].iter().zip(&outward).skip(1) {
                 lower(&mut nearest[turn][band.clone()], sums, other.total);
@@ -209,7 +209,7 @@ fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> f64 {
             }
         }
     }
-    total / total_weight(groups)
+    Ok(total / total_weight(groups))
 }
 
 /// Sets `band`, some rows of the first group, against every row from its start on.
@@ -221,7 +221,7 @@ fn measure_band(
     groups: &[Group],
     band: Range<usize>,
     sums: &mut [Vec<f64>],
-) -> Vec<Vec<f64>> {
+) -> Result<Vec<Vec<f64>>> {
     let values = points.centres_at(&groups[0].rows[band.clone()]);
     let panel = Panel::new(
         points.rows(),
@@ -247,6 +247,7 @@ fn measure_band(
 
     let work = 4 * blocks::work(len, points.dim(), band.len());
     let parts = blocks::map(tasks, work, |(group, start, sums)| {
+        points.report_work(blocks::work(sums.len(), points.dim(), band.len()))?;
         let (other, range) = (&groups[group], start..start + sums.len());
         let part = panel.sums(
             weights,
@@ -254,16 +255,16 @@ fn measure_band(
             &other.weights[range],
             sums,
         );
-        (group, start, part)
+        Ok((group, start, part))
     });
     let mut outward = vec![vec![0.0; band.len()]; groups.len()];
-    for (group, start, part) in parts {
+    for (group, start, part) in parts.into_iter().collect::<Result<Vec<_>>>()? {
         // Pairs inside the band are in `sums` already, both ways round.
         if group > 0 || start >= band.end {
             add(&mut outward[group], &part);
         }
     }
-    outward
+    Ok(outward)
 }
 
 fn add(sums: &mut [f64], terms: &[f64]) {

@@ -60,7 +60,7 @@ impl Test {
         }
         let rows = &rows[..];
         let group = Group::new(points, rows);
-        let Some(axis) = group.principal_axis(rng) else {
+        let Some(axis) = group.principal_axis(rng)? else {
             return Ok(None);
         };
         // Where the halves of a Gaussian have their means.
@@ -81,7 +81,7 @@ impl Test {
         } else {
             match p_along(&group, &axis, Correction::Calibrated) / (1.0 - SECOND_SHARE) {
                 p_value if p_value < self.significance => p_value,
-                _ => p_towards_a_clump(points, rows, rng) / SECOND_SHARE,
+                _ => p_towards_a_clump(points, rows, rng)? / SECOND_SHARE,
             }
         };
         Ok((p_value < self.significance).then_some(Rejection { p_value, children }))
@@ -90,20 +90,20 @@ impl Test {
 
 /// Many clusters can blur into a bell along the principal axis, but on a line towards one of them
 /// it stands out. Half of the rows choose the line, so it is fair to the other half.
-fn p_towards_a_clump(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> f64 {
+fn p_towards_a_clump(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> Result<f64> {
     let mut shuffled = rows.to_vec();
     shuffled.shuffle(rng);
     let (choosing, held_out) = shuffled.split_at(rows.len() / 2);
     let held_out = Group::new(points, held_out);
-    Group::new(points, choosing)
-        .skewed_axis(rng)
+    let line = Group::new(points, choosing).skewed_axis(rng)?;
+    Ok(line
         .filter(|_| held_out.count() >= MIN_TESTED)
         .map_or(1.0, |line| {
             p_along(&held_out, &line, Correction::Calibrated)
-        })
+        }))
 }
 
-fn p_along(group: &Group, line: &Array1<f64>, correction: Correction) -> f64 {
+fn p_along(group: &Group<'_>, line: &Array1<f64>, correction: Correction) -> f64 {
     p_value(group.project(line), group.count(), correction)
 }
 

@@ -17,8 +17,8 @@ const NEIGHBOURS: usize = 3;
 const SETTLE: Stop = Stop::new(5, 1e-3);
 
 /// Pieces of which no two are one cluster.
-pub(super) struct Joined {
-    pub groups: Vec<Group>,
+pub(super) struct Joined<'a> {
+    pub groups: Vec<Group<'a>>,
     /// Whether clear clusters were joined to keep within the limit.
     pub was_forced: bool,
 }
@@ -31,13 +31,13 @@ struct Link {
 
 /// Joins neighbours, the least clear first, until all are clear and there are at most `most`.
 /// `record` is told of the fit and its least clarity in each round.
-pub(super) fn join(
-    points: &Points<'_>,
+pub(super) fn join<'a>(
+    points: &'a Points<'a>,
     mut centres: Array2<f64>,
     tolerance: Tolerance,
     most: usize,
     mut record: impl FnMut(&Fit, f64),
-) -> Result<Joined> {
+) -> Result<Joined<'a>> {
     let mut solver = Solver::new(points);
     let mut was_forced = false;
     loop {
@@ -69,7 +69,12 @@ pub(super) fn join(
 }
 
 /// The link of `piece` to the neighbour that it is least clearly apart from.
-fn weakest_link(fit: &Fit, groups: &[Group], piece: usize, tolerance: Tolerance) -> Option<Link> {
+fn weakest_link(
+    fit: &Fit,
+    groups: &[Group<'_>],
+    piece: usize,
+    tolerance: Tolerance,
+) -> Option<Link> {
     let distance =
         |other| squared_distance(centre(&fit.centres, piece), centre(&fit.centres, other));
     let mut others: Vec<_> = (0..fit.k())

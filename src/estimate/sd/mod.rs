@@ -199,7 +199,7 @@ impl<F: Float> KEstimator<F> for SdRecursive {
                     .saturating_mul(2)
                     .max(points.len() / FINEST_SHARE),
             };
-            Ok(splitter.pieces(&Vec::from_iter(0..points.len()), 0, rng))
+            splitter.pieces(&Vec::from_iter(0..points.len()), 0, rng)
         })
     }
 }

@@ -4,6 +4,7 @@ use ndarray::Array1;
 
 use super::tolerance::{Side, Tolerance};
 use crate::data::{Points, Rng};
+use crate::error::Result;
 use crate::estimate::group::{Group, Position};
 use crate::kernel::blocks;
 
@@ -21,11 +22,20 @@ impl Splitter<'_> {
     /// The means of the pieces of `rows`.
     ///
     /// Many clusters together can look as smooth as one, so a cut also stands if any below it does.
-    pub(super) fn pieces(&self, rows: &[usize], depth: usize, rng: &mut Rng) -> Vec<Array1<f64>> {
+    pub(super) fn pieces(
+        &self,
+        rows: &[usize],
+        depth: usize,
+        rng: &mut Rng,
+    ) -> Result<Vec<Array1<f64>>> {
         let group = Group::new(self.points, rows);
         let is_cut = rows.len() >= self.min_rows && depth < MAX_DEPTH;
-        let Some(axis) = is_cut.then(|| group.principal_axis(rng)).flatten() else {
-            return vec![group.mean];
+        let Some(axis) = is_cut
+            .then(|| group.principal_axis(rng))
+            .transpose()?
+            .flatten()
+        else {
+            return Ok(vec![group.mean]);
         };
         let mut placed: Vec<(Position, usize)> = group
             .project(&axis)
@@ -36,20 +46,17 @@ impl Splitter<'_> {
         placed.sort_unstable_by(|a, b| a.0.0.total_cmp(&b.0.0));
         let (line, rows): (Vec<Position>, Vec<usize>) = placed.into_iter().unzip();
         let Some(cut) = best_cut(&line) else {
-            return vec![mean];
+            return Ok(vec![mean]);
         };
 
         let halves = [&rows[..cut], &rows[cut..]].map(|half| (half, rng.fork()));
         let work = blocks::work(rows.len(), self.points.dim(), 1000);
         let pieces = blocks::map(halves.into_iter(), work, |(half, mut rng)| {
             self.pieces(half, depth + 1, &mut rng)
-        })
-        .concat();
-        if pieces.len() > 2 || clarity(&line, cut, self.tolerance) > 1.0 {
-            pieces
-        } else {
-            vec![mean]
-        }
+        });
+        let pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?.concat();
+        let stands = pieces.len() > 2 || clarity(&line, cut, self.tolerance) > 1.0;
+        Ok(if stands { pieces } else { vec![mean] })
     }
 }
 

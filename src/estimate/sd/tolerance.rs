@@ -42,7 +42,7 @@ impl Tolerance {
     }
 
     /// The [`clarity`](Self::clarity) of two groups along the line between their means.
-    pub(super) fn clarity_between(self, a: &Group, b: &Group) -> f64 {
+    pub(super) fn clarity_between(self, a: &Group<'_>, b: &Group<'_>) -> f64 {
         let difference: Array1<f64> = &a.mean - &b.mean;
         // In many dimensions, the noise in the two means alone puts them well apart.
         let noise = |group: &Group| group.variance / group.count();

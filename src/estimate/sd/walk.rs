@@ -33,8 +33,12 @@ pub(super) struct Walker<'a> {
 impl Walker<'_> {
     /// The mean of each walk that covered mostly new ground.
     pub(super) fn pieces(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
-        let work = blocks::work(self.points.len(), self.points.dim(), 1);
-        blocks::in_pool(work, || self.cover(rng))
+        blocks::in_pool(self.pass(), || self.cover(rng))
+    }
+
+    /// The work of measuring every row from one point.
+    fn pass(&self) -> usize {
+        blocks::work(self.points.len(), self.points.dim(), 1)
     }
 
     fn cover(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
@@ -43,6 +47,7 @@ impl Walker<'_> {
         let mut unvisited: Vec<usize> = (0..self.points.len()).collect();
         let mut means = Vec::new();
         while !unvisited.is_empty() {
+            self.points.report_work(CONTENDERS * self.pass())?;
             let mut contenders: Vec<_> = (0..CONTENDERS)
                 .map(|_| self.neighbourhood(unvisited[rng.index(unvisited.len())]))
                 .collect();

@@ -116,6 +116,11 @@ impl<'a> Search<'a> {
 
     /// The nearest centre of every row.
     pub(crate) fn labels(&self) -> Vec<usize> {
+        self.labels_reporting(|_| {})
+    }
+
+    /// As [`labels`](Self::labels), and `on_block` is told the work of each block.
+    pub(crate) fn labels_reporting(&self, on_block: impl Fn(usize) + Sync) -> Vec<usize> {
         let (len, dim) = (self.rows.len(), self.rows.dim());
         let k = self.centres.len() / dim;
         let block = blocks::rows_per_block(dim, k);
@@ -126,6 +131,7 @@ impl<'a> Search<'a> {
             for (label, found) in labels.iter_mut().zip(self.labels_of(&indices)) {
                 *label = found as usize;
             }
+            on_block(blocks::work(indices.len(), dim, k));
         });
         labels
     }
