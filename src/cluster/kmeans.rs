@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::refine::refine;
-use super::restarts::{Runs, shared_setters};
+use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
 use crate::error::Result;
@@ -17,8 +17,7 @@ use crate::lloyd::{Fit, Solver, Stop};
 /// what lowers the inertia, and stops at once where no such move is in sight.
 ///
 /// Above 32,768 rows and 512 a cluster, the moves are sought on a weighted sample, and Lloyd's
-/// algorithm then finishes on every row. Whole weights and repeated rows give different samples,
-/// so there they may end in different, equally good optima.
+/// algorithm then finishes on every row.
 ///
 /// ```
 /// use kfind::{ndarray::array, prelude::*};
@@ -62,9 +61,10 @@ impl<I> KMeans<I> {
 impl<F: Float, I: Initializer<F>> Clusterer<F> for KMeans<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let stop = self.runs.stop;
-
-        self.runs.best(&self.init, data, k, |solver, start, rng| {
-            improve(solver, start, stop, rng)
+        with_repeats_as_weights(&self.init, data, |data| {
+            self.runs.best(&self.init, data, k, |solver, start, rng| {
+                improve(solver, start, stop, rng)
+            })
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::restarts::{Runs, shared_setters};
+use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::{Error, Result, require};
@@ -73,6 +73,15 @@ impl<I> MiniBatch<I> {
 
 impl<F: Float, I: Initializer<F>> Clusterer<F> for MiniBatch<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
+        with_repeats_as_weights(&self.init, data, |data| self.best_run(data, k))
+    }
+}
+
+impl<I> MiniBatch<I> {
+    fn best_run<F: Float>(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>>
+    where
+        I: Initializer<F>,
+    {
         let (points, stop) = (data.points(), self.runs.stop);
         points.check_k(k)?;
         let size = self.batch_size.unwrap_or(k.saturating_mul(96).max(5000));

@@ -71,6 +71,24 @@ impl Runs {
     }
 }
 
+/// Runs a method that samples rows, or spends its effort by their number.
+///
+/// From a fixed start, whole weights must equal repeated rows, so `fit` then sees equal rows merged.
+/// Any other start differs between the two anyway, and saves the pass that finds them.
+pub(super) fn with_repeats_as_weights<F: Float>(
+    init: &dyn Initializer<F>,
+    data: &Dataset<'_, F>,
+    fit: impl Fn(&Dataset<'_, F>) -> Result<Clustering<F>>,
+) -> Result<Clustering<F>> {
+    let merged = init.is_fixed().then(|| data.points().merged());
+    let Some(merged) = merged.transpose()?.flatten() else {
+        return fit(data);
+    };
+    let model = fit(&data.with_points(merged))?;
+    let of_all_rows = Clustering::new(data, model.centroids().to_owned())?;
+    Ok(of_all_rows.with_stop(model.iterations(), model.stop_reason()))
+}
+
 /// The setters for the fields `init` and `runs`, which read the same on each clusterer.
 macro_rules! shared_setters {
     ($name:ident { $($other:ident),* }) => {

@@ -2,6 +2,7 @@
 
 pub(crate) mod columns;
 mod dataset;
+mod equal_rows;
 mod float;
 #[cfg(feature = "serde")]
 pub(crate) mod format;
@@ -12,6 +13,7 @@ mod transform;
 mod validate;
 
 pub use dataset::Dataset;
+pub(crate) use equal_rows::{equal_rows, hash_row};
 pub use float::Float;
 pub(crate) use float::{narrowed, widened};
 pub(crate) use points::Points;

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ndarray::Array2;
 
+use super::equal_rows::equal_rows;
 use super::progress::{Observer, Progress};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::{Forest, QuantisedRows, Rows, Search, blocks};
@@ -67,6 +68,20 @@ impl<'a> Points<'a> {
     pub(crate) fn reweighted(&self, picks: &[(usize, f64)]) -> Self {
         let (indices, weights): (Vec<_>, Vec<_>) = picks.iter().copied().unzip();
         self.derive(self.rows.select(&indices), Some(weights.into()))
+    }
+
+    /// Each distinct row once, with the weight of all its copies. `None` if no row is repeated.
+    pub(crate) fn merged(&self) -> Result<Option<Self>> {
+        ensure_memory::<[u32; 8]>(self.len())?;
+        let (firsts, weights) = equal_rows(self);
+        if firsts.len() == self.len() {
+            return Ok(None);
+        }
+        self.ensure_room_for(firsts.len())?;
+        let firsts: Vec<usize> = firsts.into_iter().map(|row| row as usize).collect();
+        Ok(Some(
+            self.derive(self.rows.select(&firsts), Some(weights.into())),
+        ))
     }
 
     pub(crate) fn rows(&self) -> &Rows<'a> {

@@ -36,4 +36,8 @@ impl<F: Float> Initializer<F> for Given<F> {
         checked_centres(&self.centres, (k, data.ncols()))?;
         Ok(data.to_working(self.centres.clone()))
     }
+
+    fn is_fixed(&self) -> bool {
+        true
+    }
 }

@@ -54,17 +54,32 @@ pub trait Initializer<F: Float>: Send + Sync {
     /// # Errors
     /// The built-in initializers refuse any other `k`.
     fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>>;
+
+    /// Whether the centres are the same whatever the rows, as [`Given`] ones are.
+    ///
+    /// From such a start, whole weights and repeated rows give the same fit at any size.
+    fn is_fixed(&self) -> bool {
+        false
+    }
 }
 
 impl<F: Float, T: Initializer<F> + ?Sized> Initializer<F> for Box<T> {
     fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>> {
         (**self).initialize(data, k, rng)
     }
+
+    fn is_fixed(&self) -> bool {
+        (**self).is_fixed()
+    }
 }
 
 impl<F: Float, T: Initializer<F> + ?Sized> Initializer<F> for &T {
     fn initialize(&self, data: &Dataset<'_, F>, k: usize, rng: &mut Rng) -> Result<Array2<F>> {
         (**self).initialize(data, k, rng)
+    }
+
+    fn is_fixed(&self) -> bool {
+        (**self).is_fixed()
     }
 }
 

@@ -2,9 +2,8 @@
 
 use ndarray::ArrayView2;
 
-use crate::data::{Float, Points};
+use crate::data::{Float, Points, equal_rows};
 use crate::error::{Result, ensure_memory};
-use crate::estimate::counts::equal_rows;
 use crate::kernel::Rows;
 
 /// No sum of weights up to this overflows, however many rows there are.

@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::sample::Sample;
-use crate::data::{Dataset, Float, Rng, Transform};
+use crate::data::{Dataset, Float, Rng, Transform, hash_row};
 use crate::error::Result;
-use crate::estimate::counts::hash_row;
 use crate::init::KMeansPlusPlus;
 use crate::kernel::{Rows, Search, blocks, distances_to_centres};
 use crate::lloyd::{Solver, Stop, flat};

@@ -6,7 +6,7 @@ use kfind::prelude::*;
 use kfind::synth::Blobs;
 
 use crate::catalogue::{
-    Method, assert_same_partition, check, clear_data, clusterers, column, estimators, methods,
+    Method, all, assert_same_partition, check, clear_data, clusterers, column, estimators, methods,
     started_by,
 };
 
@@ -78,6 +78,31 @@ fn from_the_same_start_whole_weights_equal_repeated_rows() {
             assert!((&weighted.centroids() - &repeated.centroids()).abs().sum() < 1e-9);
         },
     );
+}
+
+/// Rows without clusters, so that every difference in sampling leads to another optimum, and the
+/// order in which to take them so that each comes as often as [`uneven`] weighs it.
+fn flat_with_repeats(rows: usize) -> (Array2<f64>, Vec<usize>) {
+    let mut rng = kfind::Rng::new(1);
+    let data = Array2::from_shape_simple_fn((rows, 2), || rng.uniform());
+    let rounds = (0..4).flat_map(|round| (0..rows).filter(move |row| row % 4 >= round));
+    (data, rounds.collect())
+}
+
+#[test]
+fn whole_weights_equal_repeated_rows_where_one_or_both_are_sampled() {
+    for rows in [20_000, 40_000] {
+        let (data, repeats) = flat_with_repeats(rows);
+        let clusterers = started_by(|| Given::new(data.slice(s![..12, ..]).to_owned()));
+        let clusterers = clusterers.into_iter().map(Method::fitting);
+        let penalized = |method: &Method<f64>| method.is_plain() && method.is("Penalty::");
+        let methods = clusterers.chain(estimators(9..=12).into_iter().filter(penalized));
+        check(methods.collect(), all, |method| {
+            let weighted = method.run_weighted(&data, &uneven(rows), 12);
+            let repeated = method.run(&data.select(Axis(0), &repeats), 12);
+            assert!((&weighted.centroids() - &repeated.centroids()).abs().sum() < 1e-9);
+        });
+    }
 }
 
 #[test]

@@ -5,12 +5,9 @@
 //! rounding explains them, as in a histogram. Elsewhere they are copies of one observation, which
 //! weighs more but proves no more.
 
-mod merge;
 mod rounding;
 
-pub(crate) use merge::{equal_rows, hash_row};
-
-use crate::data::{Points, Rng};
+use crate::data::{Points, Rng, equal_rows};
 use crate::error::{Result, ensure_memory};
 use crate::kernel::{Rows, squared_distance};
 

@@ -7,13 +7,14 @@ use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::CurvePoint;
 use crate::estimate::counts::Counts;
+use crate::estimate::scoring::merged;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::squared_distance;
 use crate::lloyd::{Fit, Solver, centre};
 
 const DEFAULT_LAST: usize = 30;
 
-/// The sweep sees every row of a table up to twice this size.
+/// The sweep sees every distinct row, if there are no more than twice this many.
 const SAMPLE: usize = 1 << 14;
 
 pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Result<Found<'a>> {
@@ -23,18 +24,22 @@ pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Resu
     let default_last = distinct.isqrt().clamp(2, DEFAULT_LAST);
     let range = job.range.resolve(job.points, default_last)?;
 
-    let size = SAMPLE.max(64 * range.end());
+    let size = SAMPLE.max(range.end().saturating_mul(64));
     let (rows, top) = (
-        job.points.len().min(2 * size),
+        distinct.min(size.saturating_mul(2)),
         range.end() + range.end() / 2,
     );
     Sweep::ensure_room(job.points.dim(), rows, top, top - range.start())?;
-    let sample = (job.plug_in.is_none() && job.points.len() > 2 * size)
+    let sample = (job.plug_in.is_none() && distinct.div_ceil(2) > size)
         .then(|| counts.sample(size, rng))
         .filter(|sample| sample.exact.check_k(*range.end()).is_ok());
+    let unsampled;
     let (points, scale) = match &sample {
         Some(sample) => (&sample.exact, sample.scale),
-        None => (job.points, 1.0),
+        None => {
+            unsampled = merged(job.points, &counts);
+            (&unsampled, 1.0)
+        }
     };
     let sweep = match job.plug_in {
         Some(fit_at) => {

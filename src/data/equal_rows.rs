@@ -1,6 +1,6 @@
 //! Finds equal rows.
 
-use crate::data::Points;
+use super::points::Points;
 use crate::kernel::blocks;
 
 /// Where each distinct row first occurs, in that order, and the summed weight of each.
