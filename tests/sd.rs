@@ -1,6 +1,9 @@
 //! The essay's two counts, as published and as mended. The example `essay_experiment` repeats its
 //! experiments, and what they share with other estimators is in `conformance`.
 
+#[path = "support/grid.rs"]
+mod grid;
+
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
@@ -8,6 +11,8 @@ use kfind::ndarray::{Array1, Array2, Axis, array, concatenate};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 use kfind::{Error, Progress, Result};
+
+use grid::grid;
 
 fn column(values: impl IntoIterator<Item = f64>) -> Array2<f64> {
     Array1::from_iter(values).insert_axis(Axis(1))
@@ -161,5 +166,36 @@ fn the_recursion_reports_before_it_has_any_pieces() -> Result<()> {
     };
     Observed::new(SdRecursive::new(), listen).estimate(&data)?;
     assert_eq!(heard.into_inner().unwrap()[..10], [Progress::Working; 10]);
+    Ok(())
+}
+
+#[test]
+fn one_more_row_does_not_hide_a_thousand_clusters() -> Result<()> {
+    let data = grid(1000, 20, 20.0);
+    let longer = concatenate![Axis(0), data, array![[0.0, 0.0]]];
+    for method in mended() {
+        for data in [&data, &longer] {
+            let k = method.estimate(data)?.k();
+            assert!(k >= 980, "{k} in {} rows", data.nrows());
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn two_thousand_clusters_are_flagged_or_with_room_found() -> Result<()> {
+    let data = grid(2000, 20, 20.0);
+    for method in mended() {
+        assert!(method.estimate(&data)?.hit_limit());
+    }
+    for found in [
+        SdIterative::new().k_range(..3000).estimate(&data)?,
+        SdRecursive::new().k_range(..3000).estimate(&data)?,
+    ] {
+        assert!(
+            (1960..=2000).contains(&found.k()) && !found.hit_limit(),
+            "{found}"
+        );
+    }
     Ok(())
 }

@@ -3,6 +3,7 @@
 use std::ops::{RangeBounds, RangeInclusive};
 
 use super::counts::Counts;
+use super::pilot::check_range;
 use super::range::KRange;
 use super::scoring::{SPIKE_OBSERVATIONS, at_least, ensure_room, is_at_limit, merged, peaks};
 use super::sweep::Sweep;
@@ -27,6 +28,9 @@ const POLISH: Stop = Stop::new(50, 1e-4);
 /// cluster, so **it finds clusters even where there are none**: prefer
 /// [`PenalizedK`](super::PenalizedK). The scores of the curve are the index, and the candidates its
 /// five best local optima. The cost is one sweep over k, and the index once at each k.
+///
+/// An index can peak inside a range that ends long before the clusters do. So
+/// [`hit_limit`](Estimate::hit_limit) is also set where `PenalizedK` finds a k outside the range.
 ///
 /// Equal rows count as often as they occur, in units of the rarest row.
 ///
@@ -106,14 +110,25 @@ impl<F: Float, I: ValidityIndex<F>> KEstimator<F> for ByIndex<I> {
             format!("The {name} is best there. It cannot tell whether there are clusters at all.")
         };
         let k = candidates[0];
-        let hit_limit = is_at_limit(k, &range, &scorable);
+        // A range that starts at 2 leaves out nothing that an index could choose.
+        let first = if *range.start() > 2 {
+            *range.start()
+        } else {
+            1
+        };
+        let is_at_an_end = is_at_limit(k, &range, &scorable);
+        let (hit_limit, objection) =
+            check_range(data, &(first..=*range.end()), self.seed, is_at_an_end)?;
 
         let best = sweep.get(k).expect("every candidate was fitted");
         let mut solver = Solver::for_passes(points, 1);
         let fit = solver.run(best.centres.clone(), Stop::AT_ONCE)?;
         let clustering = Clustering::from_fit(solver, fit).with_stop(best.iterations, best.reason);
         let estimate = Estimate::new(clustering, candidates, curve, hit_limit)?;
-        Ok(estimate.with_score_name(name).with_remarks([remark]))
+        Ok(estimate
+            .with_score_name(name)
+            .with_remarks([remark])
+            .with_remarks(objection))
     }
 }
 

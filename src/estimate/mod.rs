@@ -6,6 +6,7 @@ mod gap;
 mod gmeans;
 mod group;
 mod penalized;
+mod pilot;
 mod range;
 mod result;
 mod scoring;

@@ -6,7 +6,6 @@ use std::ops::RangeInclusive;
 use ndarray::{Array1, Array2};
 
 use super::counts::{Counts, Sample};
-use super::range::KRange;
 use super::{CurvePoint, Estimate};
 use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{Dataset, Float, Points, Rng};
@@ -17,17 +16,16 @@ use crate::lloyd::{Fit, Solver, Stop};
 /// The end of a range of k that was left open.
 pub(super) const DEFAULT_LAST_K: usize = 1000;
 
-/// Runs `search` on a sample of about `size` observations, with the k that are possible in `range`.
+/// Runs `search` on a sample of about `size` observations, for the k in `range`.
 /// Data that is only a few spikes goes to `clusterer` instead.
 pub(super) fn on_sample<F: Float>(
     data: &Dataset<'_, F>,
-    range: KRange,
+    range: RangeInclusive<usize>,
     size: usize,
     seed: u64,
     clusterer: &dyn Clusterer<F>,
     search: impl FnOnce(&Sample<'_>, RangeInclusive<usize>, &mut Rng) -> Result<Estimate<F>>,
 ) -> Result<Estimate<F>> {
-    let range = range.resolve(data.points(), DEFAULT_LAST_K)?;
     ensure_room(data.points(), size)?;
     let counts = Counts::new(data.points());
     if let Some(estimate) = spikes(data, &counts, &range, clusterer) {
@@ -43,7 +41,7 @@ pub(super) fn on_sample<F: Float>(
 pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
     // The sample as it is and spread, the groups being judged, and the parts cut from those.
     const COPIES: usize = 6;
-    let sampled = points.len().min(2 * size);
+    let sampled = points.len().min(size.saturating_mul(2));
     Counts::ensure_room(points)?;
     ensure_memory::<f64>(3 * points.len() + sampled.saturating_mul(COPIES * (points.dim() + 1)))
 }

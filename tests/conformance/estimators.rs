@@ -1,6 +1,6 @@
 //! What every estimator does with clear clusters, none, and a range that is too short or too long.
 
-use kfind::ndarray::{Array2, Axis, array};
+use kfind::ndarray::{Axis, array};
 use kfind::synth::Blobs;
 
 use crate::catalogue::{Method, all, check, clear_data, column, estimators};
@@ -63,26 +63,6 @@ fn the_answer_keeps_to_the_range() {
             },
         );
     }
-}
-
-#[test]
-fn a_range_that_ends_before_the_clusters_do_is_flagged() {
-    let centres = Array2::from_shape_fn((8, 2), |(row, column)| {
-        40.0 * (row * (1 + 2 * column) % 8) as f64
-    });
-    let data = Blobs::gaussians(8, 2)
-        .size(40)
-        .centroids(centres)
-        .generate()
-        .unwrap()
-        .points;
-    // An index or a gap may peak within the range, and then has nothing to flag.
-    let counts =
-        |method: &Method<f64>| can_answer_one(method) && !method.is("Gap") && !method.is("Cosine");
-    check(estimators(1..=5), counts, |method| {
-        let found = method.try_estimate(&method.fitted(&data), None).unwrap();
-        assert_eq!((found.k(), found.hit_limit()), (5, true));
-    });
 }
 
 #[test]

@@ -6,8 +6,11 @@ mod catalogue;
 mod clusterers;
 mod contracts;
 mod estimators;
+#[path = "../support/grid.rs"]
+mod grid;
 mod initializers;
 mod invariance;
+mod limits;
 mod refusals;
 #[path = "../support/mod.rs"]
 mod support;

@@ -7,6 +7,7 @@ use std::ops::{RangeBounds, RangeInclusive};
 use ndarray::Array1;
 
 use super::counts::Counts;
+use super::pilot::check_range;
 use super::range::KRange;
 use super::scoring::{SPIKE_OBSERVATIONS, at_least, ensure_room, is_at_limit, merged, peaks};
 use super::sweep::Sweep;
@@ -38,6 +39,9 @@ const FINISH: Stop = Stop::new(300, 1e-5);
 /// This is a familiar answer, for when you must show it. [`PenalizedK`](super::PenalizedK) is right
 /// more often and costs less: this sweeps over k once for the data, and once for each reference
 /// set. The scores of the curve are the gaps, with their standard errors.
+///
+/// The gap can peak inside a range that ends long before the clusters do. So
+/// [`hit_limit`](Estimate::hit_limit) is also set where `PenalizedK` finds a k outside the range.
 ///
 /// Past 4,096 rows, or 128 for each k of the range, the curve comes from a sample of half as many,
 /// and the chosen k is then fitted on every row. Rounded values are spread over their rounding step.
@@ -139,7 +143,8 @@ impl GapStatistic {
         let mut solver = Solver::new(points);
         let fit = solver.run(at_least(*range.start(), best), FINISH)?;
         Ok(Found {
-            hit_limit: is_at_limit(fit.k(), &range, &scorable),
+            is_at_an_end: is_at_limit(fit.k(), &range, &scorable),
+            range,
             solver,
             fit,
             curve,
@@ -230,8 +235,13 @@ impl<F: Float> KEstimator<F> for GapStatistic {
         let candidates = [k].into_iter().chain(others).collect();
 
         let clustering = Clustering::from_fit(found.solver, found.fit);
-        let estimate = Estimate::new(clustering, candidates, found.curve, found.hit_limit)?;
-        Ok(estimate.with_score_name("gap").with_remarks([remark]))
+        let (hit_limit, objection) =
+            check_range(data, &found.range, self.seed, found.is_at_an_end)?;
+        let estimate = Estimate::new(clustering, candidates, found.curve, hit_limit)?;
+        Ok(estimate
+            .with_score_name("gap")
+            .with_remarks([remark])
+            .with_remarks(objection))
     }
 }
 
@@ -240,7 +250,8 @@ struct Found<'a> {
     solver: Solver<'a>,
     fit: Fit,
     curve: Vec<CurvePoint>,
-    hit_limit: bool,
+    range: RangeInclusive<usize>,
+    is_at_an_end: bool,
 }
 
 /// The logarithm of the mean error at each k of `range`, where there is any error.

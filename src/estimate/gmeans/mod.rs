@@ -11,7 +11,7 @@ use ndarray::Array2;
 
 use super::counts::Sample;
 use super::range::KRange;
-use super::splitting::{CONVERGE, Trail, fit_all_rows, on_sample};
+use super::splitting::{CONVERGE, DEFAULT_LAST_K, Trail, fit_all_rows, on_sample};
 use super::{Estimate, KEstimator};
 use crate::cluster::{Clusterer, KMeans, Lloyd, clustering_in_units};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
@@ -138,7 +138,8 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
         let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
             self.search_sample(data, sample, range, rng)
         };
-        let estimate = on_sample(data, self.range, SAMPLE_SIZE, self.seed, clusterer, search)?;
+        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let estimate = on_sample(data, range, SAMPLE_SIZE, self.seed, clusterer, search)?;
         Ok(estimate.with_score_name("clusters that fail the test"))
     }
 }
@@ -182,9 +183,14 @@ impl<C> GMeans<C> {
         let mut remark = "Every cluster passes the test of normality.";
         if hit_limit {
             remark = "Some clusters still fail the test of normality.";
-        } else if !self.test.is_published || fit.k() == first {
-            // At the first k nothing is joined: this only asks whether the range began too high.
-            (fit, hit_limit) = rounds.rejoin(fit, first, rng)?;
+        } else if !self.test.is_published || first > 1 {
+            // The paper joins nothing, so for it this only asks whether the range began too high.
+            let least = if self.test.is_published {
+                fit.k()
+            } else {
+                first
+            };
+            (fit, hit_limit) = rounds.rejoin(fit, least, rng)?;
             if hit_limit {
                 remark = "Some neighbours pass the test of normality together.";
             }

@@ -142,7 +142,7 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
         let mut rng = Rng::new(self.seed);
         let found = match self.penalty {
             Penalty::Adaptive => adaptive::search(&job, &mut rng),
-            penalty => published::search(&job, penalty, &mut rng),
+            penalty => published::search(&job, data, penalty, self.seed),
         }?;
         let clustering = Clustering::from_fit(found.solver, found.fit);
         let estimate = Estimate::new(clustering, found.candidates, found.curve, found.hit_limit)?;

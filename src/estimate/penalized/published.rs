@@ -2,11 +2,14 @@
 //!
 //! [`Penalty`] cites their work, and states how the procedure is filled in where it is open.
 
+use std::ops::RangeInclusive;
+
 use super::{Found, Job, Penalty};
-use crate::data::{Points, Rng};
+use crate::data::{Dataset, Float, Points, Rng};
 use crate::error::Result;
 use crate::estimate::CurvePoint;
 use crate::estimate::counts::Counts;
+use crate::estimate::pilot::check_range;
 use crate::estimate::scoring::merged;
 use crate::estimate::sweep::Sweep;
 use crate::kernel::squared_distance;
@@ -17,7 +20,25 @@ const DEFAULT_LAST: usize = 30;
 /// The sweep sees every distinct row, if there are no more than twice this many.
 const SAMPLE: usize = 1 << 14;
 
-pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Result<Found<'a>> {
+pub(super) fn search<'a, F: Float>(
+    job: &Job<'a>,
+    data: &Dataset<'_, F>,
+    penalty: Penalty,
+    seed: u64,
+) -> Result<Found<'a>> {
+    let (mut found, range) = search_range(job, penalty, &mut Rng::new(seed))?;
+    let (hit_limit, objection) = check_range(data, &range, seed, found.hit_limit)?;
+    found.hit_limit = hit_limit;
+    found.remarks.extend(objection);
+    Ok(found)
+}
+
+/// The answer, flagged only if it is at an end of the range, and that range.
+fn search_range<'a>(
+    job: &Job<'a>,
+    penalty: Penalty,
+    rng: &mut Rng,
+) -> Result<(Found<'a>, RangeInclusive<usize>)> {
     let counts = Counts::new(job.points);
     let distinct = counts.weights().len();
     // k·Eₖ falls to 0 as k nears the number of rows.
@@ -65,14 +86,15 @@ pub(super) fn search<'a>(job: &Job<'a>, penalty: Penalty, rng: &mut Rng) -> Resu
 
     let k = candidates[0];
     let (solver, fit) = job.finish(fits[k - curve[0].k])?;
-    Ok(Found {
+    let found = Found {
         solver,
         fit,
         candidates,
         curve,
         hit_limit: (k == *range.end() && k < distinct) || (k == *range.start() && k > 1),
         remarks: vec![remark.into()],
-    })
+    };
+    Ok((found, range))
 }
 
 /// E₁, kept above zero.

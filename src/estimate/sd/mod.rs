@@ -17,16 +17,22 @@ use search::Search;
 use split::Splitter;
 use walk::Walker;
 
-/// The recursion cuts no piece of less than one row in this many, which bounds the pieces to join.
-const FINEST_SHARE: usize = 1024;
+/// Unless more clusters are expected, the recursion cuts no piece of less than one row in this
+/// many, which bounds the pieces to join.
+const FINEST_CUT: usize = 1024;
+
+/// Likewise a walk begins with at least one row in this many, which bounds the number of walks.
+const FINEST_WALK: usize = 512;
 
 /// Walks through the rows, and counts a new cluster where they leave the last one's spread.
 ///
 /// The walk is from the essay "k-Means Clustering & Finding k", which reports that it fails.
 /// [`new`](Self::new) mends it, and suits compact clusters about 6 standard deviations apart.
 ///
-/// It takes O(n d) time for each walk, and a cluster takes a few walks. Data of more than 20,000
-/// rows is searched on a sample of 10,000, and the answer then fitted to every row. The score of a
+/// It takes O(n d) time for each walk, and a cluster takes a few walks. Large data is searched on a
+/// sample, and the answer then fitted to every row. A first count by
+/// [`PenalizedK`](super::PenalizedK) sizes the sample: 40 rows a cluster, and at least 10,000. If that
+/// count is outside the range, [`hit_limit`](Estimate::hit_limit) is set. The score of a
 /// [`CurvePoint`](super::CurvePoint) is how far apart the closest two pieces are, over how far they
 /// need to be; as published, it is the count itself.
 ///
@@ -172,10 +178,10 @@ impl<F: Float> KEstimator<F> for SdIterative {
                 published::iterative(line, search.min_size, most)
             });
         }
-        search.mended(data, |points, rng| {
+        search.mended(data, |points, pieces, rng| {
             Walker {
                 points,
-                first_rows: search.min_size,
+                first_rows: search.min_size.max(points.len() / pieces.max(FINEST_WALK)),
             }
             .pieces(rng)
         })
@@ -190,14 +196,14 @@ impl<F: Float> KEstimator<F> for SdRecursive {
         if search.is_published {
             return search.published(data, |line, _| published::recursive(line, tolerance.extra));
         }
-        search.mended(data, |points, rng| {
+        search.mended(data, |points, pieces, rng| {
             let splitter = Splitter {
                 points,
                 tolerance,
                 min_rows: search
                     .min_size
                     .saturating_mul(2)
-                    .max(points.len() / FINEST_SHARE),
+                    .max(points.len() / pieces.max(FINEST_CUT)),
             };
             splitter.pieces(&Vec::from_iter(0..points.len()), 0, rng)
         })

@@ -12,14 +12,22 @@ use crate::error::{Error, Result, require};
 use crate::estimate::Estimate;
 use crate::estimate::counts::{Counts, Sample};
 use crate::estimate::group::Position;
+use crate::estimate::pilot::Pilot;
 use crate::estimate::range::KRange;
 use crate::estimate::splitting::{
     CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
 };
 use crate::lloyd::Stop;
 
-/// The mended methods search data of more than twice as many observations on a sample this large.
+/// The least size of the sample that the mended methods search. Data of up to twice the size is
+/// searched whole.
 const SAMPLE_SIZE: usize = 10_000;
+
+/// The sample grows to hold this many rows of each cluster expected.
+const ROWS_PER_CLUSTER: usize = 40;
+
+/// A search must be able to tell this many pieces for each cluster expected, since sizes differ.
+const PIECES_PER_CLUSTER: usize = 4;
 
 /// The options of both methods.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,7 +88,7 @@ impl Search {
         data.report(Progress::Tried { k })?;
         let mut trail = Trail::default();
         trail.record(k, 0.0, count as f64);
-        let hit_limit = k != count.max(1) && data.count_distinct(k + 1) > k;
+        let hit_limit = k > count.max(1) || (k < count && data.count_distinct(k + 1) > k);
         let estimate = trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)?;
         let remark = "This is the essay's own count, which is seldom right.";
         Ok(estimate
@@ -88,18 +96,26 @@ impl Search {
             .with_remarks([remark.into()]))
     }
 
-    /// Searches a sample, in which `propose` finds the means of pieces.
+    /// Searches a sample, in which `propose` finds the means of pieces. It is told how many it must
+    /// be able to tell apart.
     pub(super) fn mended<F: Float>(
         &self,
         data: &Dataset<'_, F>,
-        propose: impl Fn(&Points<'_>, &mut Rng) -> Result<Vec<Array1<f64>>>,
+        propose: impl Fn(&Points<'_>, usize, &mut Rng) -> Result<Vec<Array1<f64>>>,
     ) -> Result<Estimate<F>> {
+        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let pilot = Pilot::new(data, &range, self.seed)?;
+        let size = pilot.k.saturating_mul(ROWS_PER_CLUSTER).max(SAMPLE_SIZE);
         let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
-            let pieces = propose(&sample.spread, rng)?;
-            self.count(data, sample, pieces, range, rng)
+            let pieces = propose(
+                &sample.spread,
+                pilot.k.saturating_mul(PIECES_PER_CLUSTER),
+                rng,
+            )?;
+            self.count(data, sample, pieces, range, pilot, rng)
         };
         let clusterer = KMeans::new().seed(self.seed);
-        let estimate = on_sample(data, self.range, SAMPLE_SIZE, self.seed, &clusterer, search)?;
+        let estimate = on_sample(data, range, size, self.seed, &clusterer, search)?;
         Ok(estimate.with_score_name("separation of the closest pieces, over that needed"))
     }
 
@@ -110,8 +126,10 @@ impl Search {
         sample: &Sample<'_>,
         mut pieces: Vec<Array1<f64>>,
         range: RangeInclusive<usize>,
+        pilot: Pilot,
         rng: &mut Rng,
     ) -> Result<Estimate<F>> {
+        let objection = pilot.objection(&range);
         let (first, last) = range.into_inner();
         pieces.truncate(
             sample
@@ -138,7 +156,7 @@ impl Search {
             .into_iter()
             .partition(|group| group.count().round() >= self.min_size as f64);
         let means: Vec<_> = clusters.into_iter().map(|group| group.mean).collect();
-        let hit_limit = joined.was_forced || means.len().max(1) < first;
+        let hit_limit = joined.was_forced || means.len().max(1) < first || objection.is_some();
         let (centres, stop) = if means.is_empty() {
             (data.points().centres_at(&[0]), CONVERGE)
         } else {
@@ -168,6 +186,6 @@ impl Search {
                 outliers.len()
             ));
         }
-        Ok(estimate.with_remarks(remarks))
+        Ok(estimate.with_remarks(remarks).with_remarks(objection))
     }
 }

@@ -21,9 +21,6 @@ const TAIL: f64 = 4.0;
 
 const MAX_STEPS: usize = 12;
 
-/// A walk begins with at least one row in this many, which bounds the number of walks.
-const ROWS_PER_FIRST_ROW: usize = 512;
-
 pub(super) struct Walker<'a> {
     pub points: &'a Points<'a>,
     /// The fewest rows that a walk begins with. At least 1.
@@ -77,10 +74,7 @@ impl Walker<'_> {
     /// The rows nearest to `row`, itself among them, and the squared distance of the furthest.
     fn neighbourhood(&self, row: usize) -> (f64, Vec<usize>) {
         let distances = distances_from(self.points, &self.points.rows().row(row));
-        let count = self
-            .first_rows
-            .max(distances.len() / ROWS_PER_FIRST_ROW)
-            .min(distances.len());
+        let count = self.first_rows.min(distances.len());
         let mut ranked = distances.clone();
         let (_, &mut radius, _) = ranked.select_nth_unstable_by(count - 1, f64::total_cmp);
         (radius, within(&distances, radius))
