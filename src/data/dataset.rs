@@ -38,6 +38,8 @@ pub struct Dataset<'a, F> {
     points: Points<'a>,
     /// The maps that led from the caller's rows to these, in order.
     transforms: Vec<Transform>,
+    /// The caller's rows, if these are only rescaled. Rescaling can flush their small values to zero.
+    unscaled: Option<Rows<'a>>,
     /// The weights are the caller's times 2 to this power.
     weight_exponent: i32,
     /// The caller's rows of weight zero, in rising order.
@@ -93,12 +95,17 @@ impl<'a, F: Float> Dataset<'a, F> {
         let data = Self {
             points,
             transforms: Vec::new(),
+            unscaled: None,
             weight_exponent: 0,
             left_out: Vec::new(),
             float: PhantomData,
         };
         match Transform::rescaling::<F>(data.points.rows(), is_moderate) {
-            Some(rescale) => data.transformed(rescale),
+            Some(rescale) => {
+                let scaled = data.transformed(rescale)?;
+                let unscaled = Some(data.points.into_rows());
+                Ok(Self { unscaled, ..scaled })
+            }
             None => Ok(data),
         }
     }
@@ -110,8 +117,11 @@ impl<'a, F: Float> Dataset<'a, F> {
         if let (Transform::Normalize, [rescale @ Transform::Rescale { .. }]) =
             (&transform, self.transforms())
         {
-            let (values, _) = rescale.invert(&self.view()).into_raw_vec_and_offset();
-            let mut unscaled = self.with_rows(Rows::new(values, self.ncols()));
+            let rows = self.unscaled.clone().unwrap_or_else(|| {
+                let (values, _) = rescale.invert(&self.view()).into_raw_vec_and_offset();
+                Rows::new(values, self.ncols())
+            });
+            let mut unscaled = self.with_rows(rows);
             unscaled.transforms.clear();
             return unscaled.transformed(transform);
         }
@@ -131,6 +141,7 @@ impl<'a, F: Float> Dataset<'a, F> {
         let mut points = self.points.derive(self.points.rows().borrowed(), weights);
         points.observer = Some(observer);
         Dataset {
+            unscaled: self.unscaled.as_ref().map(Rows::borrowed),
             left_out: self.left_out.clone(),
             ..self.with_points(points)
         }
@@ -150,6 +161,7 @@ impl<'a, F: Float> Dataset<'a, F> {
         Dataset {
             points,
             transforms: self.transforms.clone(),
+            unscaled: None,
             weight_exponent: self.weight_exponent,
             left_out: Vec::new(),
             float: PhantomData,
@@ -188,7 +200,10 @@ impl<'a, F: Float> Dataset<'a, F> {
             last as f64,
             "below the number of rows",
         )?;
-        Ok(self.with_points(self.points.select(rows)))
+        Ok(Self {
+            unscaled: self.unscaled.as_ref().map(|all| all.select(rows)),
+            ..self.with_points(self.points.select(rows))
+        })
     }
 
     /// The rows.
@@ -264,7 +279,7 @@ impl<'a, F: Float> Dataset<'a, F> {
 }
 
 /// Scales positive weights so that sums and products of them are safe. Returns the power of two.
-fn bring_into_range(weights: &mut [f64]) -> i32 {
+pub(crate) fn bring_into_range(weights: &mut [f64]) -> i32 {
     let heaviest = weights.iter().copied().fold(0.0, f64::max);
     let is_safe = (SAFE_MAGNITUDE.recip()..SAFE_MAGNITUDE).contains(&heaviest);
     let exponent = if is_safe { 0 } else { -libm::ilogb(heaviest) };

@@ -13,6 +13,7 @@ mod transform;
 mod validate;
 
 pub use dataset::Dataset;
+pub(crate) use dataset::bring_into_range;
 pub(crate) use equal_rows::{equal_rows, hash_row};
 pub use float::Float;
 pub(crate) use float::{narrowed, widened};

@@ -88,6 +88,10 @@ impl<'a> Points<'a> {
         &self.rows
     }
 
+    pub(crate) fn into_rows(self) -> Rows<'a> {
+        self.rows
+    }
+
     pub(crate) fn len(&self) -> usize {
         self.rows.len()
     }
@@ -232,7 +236,7 @@ impl<'a> Points<'a> {
             self.quantised(centres.len() / self.dim(), 1),
             centres,
         )
-        .labels(|work| drop(self.report_work(work)))
+        .labels_reporting(|work| drop(self.report_work(work)))
     }
 
     /// The rows as bytes, if `passes` more passes with `k` centres gain by them.

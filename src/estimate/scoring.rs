@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 use ndarray::{Array2, Axis};
 
 use super::CurvePoint;
-use super::counts::Counts;
+use super::counts::{Counts, Sample};
 use crate::data::Points;
 use crate::error::{Result, ensure_memory};
-use crate::lloyd::Fit;
+use crate::lloyd::{Fit, Solver};
 
 /// The most candidates that are listed.
 const MAX_CANDIDATES: usize = 5;
@@ -63,4 +63,13 @@ pub(super) fn merged<'a>(points: &'a Points<'a>, counts: &'a Counts<'a>) -> Poin
 pub(super) fn at_least(k: usize, fit: &Fit) -> Array2<f64> {
     let clusters: Vec<usize> = (0..fit.k()).cycle().take(k.max(fit.k())).collect();
     fit.centres.select(Axis(0), &clusters)
+}
+
+/// What turns an error on the spread rows of `sample` into an inertia of the table.
+///
+/// Spreading rows and capping weights can add any amount of scatter, which the table does not have.
+pub(super) fn inertia_scale(sample: &Sample<'_>) -> Result<f64> {
+    let exact = Solver::for_passes(&sample.exact, 1).one_cluster()?.error();
+    let spread = Solver::for_passes(&sample.spread, 1).one_cluster()?.error();
+    Ok(sample.scale * if exact < spread { exact / spread } else { 1.0 })
 }

@@ -7,6 +7,7 @@
 mod checks;
 mod dice;
 mod entries;
+mod found;
 mod input;
 mod methods;
 #[path = "../support/mod.rs"]

@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayRef1, ArrayRef2};
 use super::Clustering;
 use super::assemble::cluster_sums;
 use super::sites::Anchors;
-use crate::data::{Float, Points, Transform, checked_rows, checked_weights};
+use crate::data::{Float, Points, Transform, bring_into_range, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
 use crate::kernel::{Rows, blocks};
@@ -81,7 +81,7 @@ impl<F: Float> Clustering<F> {
     /// # Ok::<(), kfind::Error>(())
     /// ```
     pub fn score(&self, data: &ArrayRef2<F>) -> Result<f64> {
-        self.inertia_of(&Points::new(self.working_rows(data, |_| true)?, None))
+        self.inertia_of(&Points::new(self.working_rows(data, |_| true)?, None), 0)
     }
 
     /// As [`score`](Self::score), with each row counting as many times as its weight.
@@ -91,12 +91,14 @@ impl<F: Float> Clustering<F> {
     pub fn score_weighted(&self, data: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<f64> {
         let weights = checked_weights(weights, data.nrows())?;
         let counts = |row: usize| weights[row] > 0.0;
-        let points = Points::new(self.working_rows(data, counts)?, Some((&weights).into()));
+        let mut scaled = weights.clone();
+        let exponent = bring_into_range(&mut scaled);
+        let points = Points::new(self.working_rows(data, counts)?, Some(scaled.into()));
         if weights.contains(&0.0) {
             let counted: Vec<usize> = (0..points.len()).filter(|&row| counts(row)).collect();
-            return self.inertia_of(&points.select(&counted));
+            return self.inertia_of(&points.select(&counted), exponent);
         }
-        self.inertia_of(&points)
+        self.inertia_of(&points, exponent)
     }
 
     /// `data` in the space that the model measures in: standard scores under
@@ -205,10 +207,11 @@ impl<F: Float> Clustering<F> {
         labels
     }
 
-    fn inertia_of(&self, points: &Points<'_>) -> Result<f64> {
+    /// The weights of `points` are the caller's times 2 to the `weight_exponent`.
+    fn inertia_of(&self, points: &Points<'_>, weight_exponent: i32) -> Result<f64> {
         let labels = self.label(points);
         let inertias = cluster_sums(points, &self.centres.working, &labels).inertias;
-        let exponent = -2 * Transform::exponent(&self.transforms);
+        let exponent = -2 * Transform::exponent(&self.transforms) - weight_exponent;
         let inertia = libm::scalbn(inertias.iter().sum(), exponent);
         inertia
             .is_finite()

@@ -9,7 +9,9 @@ use ndarray::Array1;
 use super::counts::Counts;
 use super::pilot::check_range;
 use super::range::KRange;
-use super::scoring::{SPIKE_OBSERVATIONS, at_least, ensure_room, is_at_limit, merged, peaks};
+use super::scoring::{
+    SPIKE_OBSERVATIONS, at_least, ensure_room, inertia_scale, is_at_limit, merged, peaks,
+};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
@@ -125,7 +127,8 @@ impl GapStatistic {
         } else {
             let sample = counts.sample(sample_size, &mut rng);
             let size = sample.spread.total_weight().round();
-            (sample.spread, size as usize, sample.scale)
+            let scale = inertia_scale(&sample)?;
+            (sample.spread, size as usize, scale)
         };
         let sweep = Sweep::over(&observed, range.clone())?;
 

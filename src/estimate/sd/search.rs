@@ -14,6 +14,7 @@ use crate::estimate::counts::{Counts, Sample};
 use crate::estimate::group::Position;
 use crate::estimate::pilot::Pilot;
 use crate::estimate::range::KRange;
+use crate::estimate::scoring::inertia_scale;
 use crate::estimate::splitting::{
     CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
 };
@@ -139,7 +140,7 @@ impl Search {
                 .count(),
         );
 
-        let mut trail = Trail::default();
+        let (mut trail, scale) = (Trail::default(), inertia_scale(sample)?);
         let joined = join(
             &sample.spread,
             stacked(&pieces),
@@ -147,7 +148,7 @@ impl Search {
             last,
             |fit, clarity| {
                 if (first..=last).contains(&fit.k()) {
-                    trail.record(fit.k(), fit.error() * sample.scale, clarity);
+                    trail.record(fit.k(), fit.error() * scale, clarity);
                 }
             },
         )?;
