@@ -1,5 +1,7 @@
 //! The streaming summary.
 
+use std::sync::{Arc, Mutex, mpsc};
+
 use approx::assert_relative_eq;
 use kfind::metrics::centroid_index;
 use kfind::ndarray::{Array1, Array2, ArrayRef2, Axis, array, concatenate, s};
@@ -324,4 +326,37 @@ fn bad_input_is_refused_and_leaves_the_summary_as_it_was() {
         summary.fit(&KMeans::new(), 2),
         Err(Error::TooFewDistinctRows { .. })
     ));
+}
+
+#[test]
+fn rayon_tasks_and_an_outside_thread_can_share_one_behind_a_mutex() {
+    let data = Arc::new(
+        Blobs::gaussians(4, 16)
+            .size(5000)
+            .generate()
+            .unwrap()
+            .points,
+    );
+    let summary = Arc::new(Mutex::new(Summary::new().capacity(8192)));
+    // With the lock held, every worker soon waits for it, and none is left to help.
+    let mut held = summary.lock().unwrap();
+    let (done, finished) = mpsc::channel();
+    let tasks = 8 * rayon::current_num_threads();
+    for _ in 0..tasks {
+        let (data, summary, done) = (data.clone(), summary.clone(), done.clone());
+        rayon::spawn(move || {
+            let mut summary = summary.lock().unwrap();
+            summary.update(&data).unwrap();
+            done.send(summary.fit(&KMeans::new(), 4).unwrap().k())
+                .unwrap();
+        });
+    }
+    held.update(&data).unwrap();
+    assert_eq!(held.estimate(&PenalizedK::new()).unwrap().k(), 4);
+    drop((held, done));
+    assert_eq!(Vec::from_iter(finished), vec![4; tasks]);
+    assert_eq!(
+        summary.lock().unwrap().rows_seen(),
+        20_000 * (tasks as u64 + 1)
+    );
 }

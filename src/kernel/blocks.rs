@@ -5,6 +5,9 @@
 
 use std::ops::Range;
 
+#[cfg(feature = "rayon")]
+use super::pool::Pool;
+
 /// Work is counted in multiply-adds. This much takes about 50 µs, the cost of waking a pool.
 const PARALLEL_WORK: usize = 1 << 22;
 
@@ -43,10 +46,10 @@ pub(crate) fn map<T: Send, R: Send>(
 ) -> Vec<R> {
     if work >= PARALLEL_WORK {
         #[cfg(feature = "rayon")]
-        {
+        if let Some(pool) = Pool::current() {
             use rayon::prelude::*;
             let blocks: Vec<T> = blocks.collect();
-            return blocks.into_par_iter().map(job).collect();
+            return pool.run(|| blocks.into_par_iter().map(job).collect());
         }
     }
     blocks.map(job).collect()
@@ -58,8 +61,17 @@ pub(crate) fn map<T: Send, R: Send>(
 pub(crate) fn in_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R {
     if work >= PARALLEL_WORK {
         #[cfg(feature = "rayon")]
-        return rayon::scope(|_| job());
+        if let Some(pool) = Pool::current() {
+            return pool.run(|| rayon::scope(|_| job()));
+        }
     }
+    job()
+}
+
+/// Runs a job whose caller may hold a lock that other tasks of its pool are waiting for.
+pub(crate) fn under_lock<R>(job: impl FnOnce() -> R) -> R {
+    #[cfg(feature = "rayon")]
+    let _apart = super::pool::KeepApart::new();
     job()
 }
 

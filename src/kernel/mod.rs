@@ -17,6 +17,8 @@ mod moments;
 mod nearest;
 pub(crate) mod pages;
 pub(crate) mod pairwise;
+#[cfg(feature = "rayon")]
+mod pool;
 mod potential;
 mod prefetch;
 mod rows;

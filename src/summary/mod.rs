@@ -38,6 +38,9 @@ const SCRATCH: usize = 64;
 /// The same rows in the same order give the same bits, however they are chunked and on any number
 /// of threads. Taking a row costs about as much as labelling it with 32 centres.
 ///
+/// Rayon tasks can share one behind a `Mutex`, because it never waits on your pool. Called from a
+/// task it stays on that thread, and otherwise it uses a pool of its own.
+///
 /// ```
 /// use kfind::{ndarray::Axis, prelude::*, synth::Blobs};
 ///
@@ -105,7 +108,7 @@ impl<F: Float> Summary<F> {
     /// out of range. The summary is then unchanged. An error counts rows within the chunk.
     /// If memory runs out, part of the chunk may have been taken in.
     pub fn update(&mut self, chunk: &ArrayRef2<F>) -> Result<()> {
-        self.take(chunk, None)
+        blocks::under_lock(|| self.take(chunk, None))
     }
 
     /// As [`update`](Self::update), with each row counting as many times as its weight. Rows of
@@ -114,10 +117,11 @@ impl<F: Float> Summary<F> {
     /// # Errors
     /// Also if the weights are not one a row, finite and not negative, or their total passes 10²⁹⁰.
     pub fn update_weighted(&mut self, chunk: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<()> {
-        match checked_weights(weights, chunk.nrows()) {
-            Err(Error::ZeroWeights) => self.take(chunk, Some(&vec![0.0; chunk.nrows()])),
-            weights => self.take(chunk, Some(&weights?)),
-        }
+        let weights = match checked_weights(weights, chunk.nrows()) {
+            Err(Error::ZeroWeights) => vec![0.0; chunk.nrows()],
+            weights => weights?,
+        };
+        blocks::under_lock(|| self.take(chunk, Some(&weights)))
     }
 
     /// Takes in the rows that `other` stands for. The capacity stays this summary's.
@@ -142,7 +146,7 @@ impl<F: Float> Summary<F> {
         let total_weight = self.total_weight + other.total_weight;
         self.check_room(other.sample.dim, total_weight)?;
         self.is_exact &= other.is_exact;
-        self.offer(&other.rows(), Some(&other.sample.weights))?;
+        blocks::under_lock(|| self.offer(&other.rows(), Some(&other.sample.weights)))?;
         self.count(other.rows_seen, total_weight);
         Ok(())
     }
@@ -155,13 +159,11 @@ impl<F: Float> Summary<F> {
     /// # Errors
     /// If the summary has no rows, or the estimator fails.
     pub fn estimate(&self, estimator: &(impl KEstimator<F> + ?Sized)) -> Result<Estimate<F>> {
-        let rows = self.rows();
-        let data = Dataset::with_weights(&rows, self.wide_weights())?;
         let remark = (!self.is_exact).then(|| {
             let (held, seen) = (rows.nrows(), self.rows_seen);
             format!("This is from a summary, which holds {held} of {seen} rows.")
         });
-        let found = estimator.search(&data)?.restore(&data, &rows)?;
+        let found = self.on_rows(|data, rows| estimator.search(data)?.restore(data, rows))?;
         Ok(found.with_remarks(remark))
     }
 
@@ -170,9 +172,16 @@ impl<F: Float> Summary<F> {
     /// # Errors
     /// If the summary holds fewer than `k` distinct rows, or the clusterer fails.
     pub fn fit(&self, clusterer: &(impl Clusterer<F> + ?Sized), k: usize) -> Result<Clustering<F>> {
+        self.on_rows(|data, rows| checked_clustering(clusterer, data, k)?.restore(data, rows))
+    }
+
+    /// Runs `job` on the rows that are held: checked and weighted, and as they are.
+    fn on_rows<T>(
+        &self,
+        job: impl FnOnce(&Dataset<'_, F>, &ArrayRef2<F>) -> Result<T>,
+    ) -> Result<T> {
         let rows = self.rows();
-        let data = Dataset::with_weights(&rows, self.wide_weights())?;
-        checked_clustering(clusterer, &data, k)?.restore(&data, &rows)
+        blocks::under_lock(|| job(&Dataset::with_weights(&rows, self.wide_weights())?, &rows))
     }
 
     /// The rows that are held. They serve for pictures and metrics too.
