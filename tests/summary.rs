@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, mpsc};
 
 use approx::assert_relative_eq;
 use kfind::metrics::centroid_index;
-use kfind::ndarray::{Array1, Array2, ArrayRef2, Axis, array, concatenate, s};
+use kfind::ndarray::{Array1, Array2, ArrayRef2, ArrayView1, Axis, array, concatenate, s};
 use kfind::synth::Blobs;
 use kfind::{Error, Rng, prelude::*};
 
@@ -359,4 +359,121 @@ fn rayon_tasks_and_an_outside_thread_can_share_one_behind_a_mutex() {
         summary.lock().unwrap().rows_seen(),
         20_000 * (tasks as u64 + 1)
     );
+}
+
+/// How many rows of `summary` are among those that `is_rare`, and the weight that they stand for.
+fn held(summary: &Summary<f64>, is_rare: impl Fn(ArrayView1<f64>) -> bool) -> (usize, f64) {
+    let (rows, weights) = (summary.rows(), summary.weights());
+    let rare = (0..rows.nrows()).filter(|&row| is_rare(rows.row(row)));
+    rare.fold((0, 0.0), |(count, sum), row| {
+        (count + 1, sum + weights[row])
+    })
+}
+
+#[test]
+fn a_rare_group_that_only_standard_scores_reveal_is_kept() {
+    // A plain sample would hold one of the 100 rare rows.
+    let blobs = Blobs::gaussians(3, 2).sizes([100_000, 100, 100_000]);
+    let centres = array![[0.0, 0.0], [0.0, 60.0], [12.0, 0.0]];
+    let measured = blobs.centroids(centres).generate().unwrap().points * array![1e4, 1.0];
+    let mut flagged = measured.clone();
+    flagged
+        .column_mut(1)
+        .mapv_inplace(|value| if value > 30.0 { 60.0 } else { 0.0 });
+    for data in [measured, flagged] {
+        for summary in every_way(&data, 4096) {
+            let (count, weight) = held(&summary, |row| row[1] > 30.0);
+            assert!(
+                count >= 15 && (50.0..200.0).contains(&weight),
+                "{count} for {weight}"
+            );
+            let model = summary.fit(&Standardized::new(KMeans::new()), 3).unwrap();
+            assert!(
+                model
+                    .centroids()
+                    .column(1)
+                    .iter()
+                    .any(|&value| value > 55.0)
+            );
+        }
+    }
+}
+
+#[test]
+fn a_rare_group_that_only_directions_reveal_is_kept() {
+    let blobs = Blobs::gaussians(3, 3).sizes([100_000, 100, 100_000]);
+    let mut data = blobs
+        .centroids(Array2::eye(3) * 40.0)
+        .generate()
+        .unwrap()
+        .points;
+    let mut rng = Rng::new(1);
+    for mut row in data.rows_mut() {
+        let longest = if row[1] > 20.0 { 2.0_f64 } else { 1000.0 };
+        row *= longest.powf(rng.uniform());
+    }
+    for summary in every_way(&data, 4096) {
+        let (count, weight) = held(&summary, |row| row[1] > row[0].max(row[2]));
+        assert!(
+            count >= 15 && (50.0..200.0).contains(&weight),
+            "{count} for {weight}"
+        );
+        let model = summary.fit(&Cosine::new(KMeans::new()), 3).unwrap();
+        assert!(
+            model
+                .centroids()
+                .column(1)
+                .iter()
+                .any(|&value| value > 0.99)
+        );
+    }
+}
+
+#[test]
+fn summaries_that_share_a_seed_keep_rows_from_different_places() {
+    let places = |offset: f64| {
+        let data = Array2::from_shape_fn((20_000, 1), |(row, _)| row as f64 + offset);
+        Vec::from_iter(summarise(&data, 256, 1000).rows().mapv(f64::floor))
+    };
+    let (first, second) = (places(0.0), places(0.5));
+    assert!(first.iter().filter(|place| second.contains(place)).count() < 20);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn it_goes_on_alike_after_a_reader_of_json_has_missed_every_last_bit() {
+    use serde_json::Value;
+
+    fn misread(tree: &mut Value) {
+        match tree {
+            Value::Array(items) => items.iter_mut().for_each(misread),
+            Value::Object(fields) => fields.values_mut().for_each(misread),
+            Value::Number(number) if number.is_f64() => {
+                *tree = number.as_f64().unwrap().next_up().into()
+            }
+            _ => {}
+        }
+    }
+    let blobs = Blobs::gaussians(3, 2).size(3000).generate().unwrap().points;
+    let repeats = Array2::from_shape_fn((9000, 1), |(row, _)| (row % 100) as f64 / 255.0);
+    for data in [&blobs * array![1.0, 100.0], blobs, repeats] {
+        let first = summarise(&data.slice(s![..4000, ..]), 256, 1000);
+        let mut tree = serde_json::to_value(first).unwrap();
+        misread(&mut tree);
+        let mut resumed: Summary<f64> = serde_json::from_value(tree).unwrap();
+        resumed.update(&data.slice(s![4000.., ..])).unwrap();
+        let whole = summarise(&data, 256, 1000);
+        assert_eq!(resumed.rows(), whole.rows());
+        assert!((resumed.weights() / whole.weights() - 1.0).abs().sum() < 1e-9);
+    }
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn format_1_loads_f64_rows_that_are_plain_numbers() {
+    let text = r#"{"version":1,"float":"f64","capacity":64,"draw":[1,2],"rows_seen":2,
+        "total_weight":2.0,"is_exact":true,"columns":1,"sieve":null,"weights":[1.0,1.0],
+        "rows":[0.1,-3]}"#;
+    let summary: Summary<f64> = serde_json::from_str(text).unwrap();
+    assert_eq!(summary.rows(), array![[0.1], [-3.0]]);
 }

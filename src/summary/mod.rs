@@ -1,8 +1,10 @@
 //! Data larger than memory.
 //!
-//! A [`Summary`] holds a weighted `sample` of real rows. A `sieve`, fitted to that sample, gives
-//! each new row its chance to join. When the sample is full, it passes through a finer sieve itself.
+//! A [`Summary`] holds a weighted `sample` of real rows. A `sieve`, whose `cells` are fitted to
+//! that sample, gives each new row its chance to join. When the sample is full, it passes through
+//! a finer sieve itself.
 
+mod cells;
 mod sample;
 mod sieve;
 #[cfg(feature = "serde")]
@@ -11,7 +13,9 @@ mod stored;
 use ndarray::{Array1, ArrayRef1, ArrayRef2, ArrayView2};
 
 use crate::cluster::{Clusterer, Clustering, checked_clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float, MAX_ROWS, checked_rows, checked_weights};
+use crate::data::{
+    DEFAULT_SEED, Dataset, Float, MAX_ROWS, checked_rows, checked_weights, hash_row,
+};
 use crate::error::{Error, Result, ensure_memory, require};
 use crate::estimate::{Estimate, KEstimator};
 use crate::kernel::blocks;
@@ -32,11 +36,14 @@ const SCRATCH: usize = 64;
 /// It holds at most [`capacity`](Self::capacity) real rows, each weighted by how many it stands
 /// for, so that any weighted sum over them is an unbiased estimate of the sum over all. Rows in
 /// small or remote groups are more likely to be kept, and weigh less: the sensitivity sampling of
-/// k-means coresets. No order of the rows, and no way to divide and merge them, leaves a row
-/// a lower chance than a plain random sample of a quarter of the capacity would.
+/// k-means coresets. That includes groups that only [`Standardized`](crate::adapt::Standardized) or
+/// [`Cosine`](crate::adapt::Cosine) would reveal. No order of the rows, and no way to divide and
+/// merge them, leaves a row a lower chance than a plain random sample of a quarter of the capacity
+/// would.
 ///
 /// The same rows in the same order give the same bits, however they are chunked and on any number
-/// of threads. Taking a row costs about as much as labelling it with 32 centres.
+/// of threads. Taking a row costs about as much as labelling it with 32 centres, and up to three
+/// times that where the columns differ much in scale, or the rows in length.
 ///
 /// Rayon tasks can share one behind a `Mutex`, because it never waits on your pool. Called from a
 /// task it stays on that thread, and otherwise it uses a pool of its own.
@@ -160,7 +167,7 @@ impl<F: Float> Summary<F> {
     /// If the summary has no rows, or the estimator fails.
     pub fn estimate(&self, estimator: &(impl KEstimator<F> + ?Sized)) -> Result<Estimate<F>> {
         let remark = (!self.is_exact).then(|| {
-            let (held, seen) = (rows.nrows(), self.rows_seen);
+            let (held, seen) = (self.sample.len(), self.rows_seen);
             format!("This is from a summary, which holds {held} of {seen} rows.")
         });
         let found = self.on_rows(|data, rows| estimator.search(data)?.restore(data, rows))?;
@@ -280,6 +287,9 @@ impl<F: Float> Summary<F> {
         );
         if self.sample.len() == 0 && len > 0 {
             self.sample = Sample::new(dim);
+            // Summaries that share a seed must not keep the rows at the same places.
+            let first_row: Vec<f64> = values[..dim].iter().map(|&value| value.into()).collect();
+            self.draw = hash_row(&first_row, self.draw);
         }
         blocks::in_pool(sieve::work(len, dim), || {
             let mut start = 0;

@@ -2,44 +2,22 @@
 
 use std::ops::Range;
 
+use super::cells::{Cells, MAX_CELLS};
 use super::sample::Sample;
-use crate::data::{Dataset, Float, Rng, Transform, hash_row};
+use crate::data::{Dataset, Float, Rng, hash_row};
 use crate::error::Result;
-use crate::init::KMeansPlusPlus;
-use crate::kernel::{Rows, Search, blocks, distances_to_centres};
-use crate::lloyd::{Solver, Stop, flat};
-
-/// The most cells that a sieve has. They need not match the clusters, only show what is unusual.
-const CELLS: usize = 32;
+use crate::kernel::{Rows, Search, blocks};
 
 /// There are fewer cells where each would have fewer rows than this.
 const ROWS_PER_CELL: usize = 64;
 
-/// Half of the rows that pass are drawn by weight alone, which is what no order of the data can
-/// spoil. A quarter go evenly to the cells, which keeps the small groups that have one, and a
-/// quarter by squared distance from the cell's centre, which notices those that have none yet.
-const BY_WEIGHT: f64 = 0.5;
-const BY_CELL: f64 = 0.25;
-const BY_ERROR: f64 = 0.25;
-
-/// Cells fitted to a sample, which say how much each row matters.
+/// Lets rows pass by their weight and their importance.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
-)]
 pub(super) struct Sieve {
-    /// Brings extreme data into the range of `centres`.
-    rescale: Option<Transform>,
-    /// Row-major.
-    centres: Vec<f64>,
-    /// The importance of a row at each centre. Over the sample, importance averages 1.
-    importances: Vec<f64>,
-    /// The squared distance from the centre that adds 1 to it.
-    reach: f64,
+    /// A row's importance is its mean over these. The first sees the rows as they are.
+    pub views: Vec<Cells>,
     /// The weight that a row of importance 1 stands for once it has passed.
-    mesh: f64,
+    pub mesh: f64,
 }
 
 /// Where the draws of a seed start. Those of different seeds lie far apart.
@@ -49,7 +27,7 @@ pub(super) fn first_draw(seed: u64) -> u64 {
 
 /// The work of sifting rows. In narrow ones, the draw costs as much as the search.
 pub(super) fn work(rows: usize, dim: usize) -> usize {
-    blocks::work(rows, dim + 8, CELLS)
+    blocks::work(rows, dim + 8, MAX_CELLS)
 }
 
 impl Sieve {
@@ -61,17 +39,9 @@ impl Sieve {
     ) -> Result<(Self, Vec<(usize, f64)>)> {
         let rows = sample.view();
         let data = Dataset::with_weights(&rows, sample.weights.clone())?;
-        let cells = data.count_distinct((target / ROWS_PER_CELL).clamp(2, CELLS));
-        let seeds = KMeansPlusPlus::centres(data.points(), cells, &mut Rng::new(first_draw))?;
-        let fit = Solver::for_passes(data.points(), 2).run(seeds, Stop::new(1, 0.0))?;
-
-        let total: f64 = fit.weights.iter().sum();
-        let importance = |weight: &f64| BY_WEIGHT + BY_CELL * total / (cells as f64 * weight);
+        let cells = (target / ROWS_PER_CELL).clamp(2, MAX_CELLS);
         let mut sieve = Self {
-            rescale: data.transforms().first().cloned(),
-            centres: flat(&fit.centres).to_vec(),
-            importances: fit.weights.iter().map(importance).collect(),
-            reach: (fit.error() / total / BY_ERROR).max(f64::MIN_POSITIVE),
+            views: Cells::for_each_view(&data, cells, &mut Rng::new(first_draw))?,
             mesh: sample.weights.iter().copied().fold(0.0, f64::max),
         };
         let weights = Some(&sample.weights[..]);
@@ -104,53 +74,47 @@ impl Sieve {
         weights: Option<&[f64]>,
         job: impl Fn(Range<usize>, Vec<f64>) -> Vec<T> + Sync,
     ) -> Vec<T> {
-        let mut rows = Rows::new(values, dim);
-        if let Some(rescale) = &self.rescale {
-            rows = rescale.apply_to_rows::<F>(&rows);
-        }
-        let (len, cells) = (rows.len(), self.importances.len());
-        let search = Search::new(&rows, None, &self.centres);
+        let (len, views) = (values.len() / dim, self.views.iter());
+        let mapped: Vec<Rows<'_>> = views
+            .clone()
+            .map(|cells| cells.mapped::<F>(Rows::new(values, dim)))
+            .collect();
+        let searches: Vec<_> = views
+            .zip(&mapped)
+            .map(|(cells, rows)| (cells, rows, Search::new(rows, None, &cells.centres)))
+            .collect();
+        let share = (searches.len() as f64).recip();
         // Short blocks let threads share a chunk of modest size.
-        let ranges = blocks::ranges(len, blocks::rows_per_block(dim, cells).min(2048));
+        let ranges = blocks::ranges(len, blocks::rows_per_block(dim, MAX_CELLS).min(2048));
         let parts = blocks::map(ranges, work(len, dim), |range| {
-            let indices: Vec<u32> = (range.start as u32..range.end as u32).collect();
-            let labels = search.labels_of(&indices);
-            let mut chances = distances_to_centres(&rows, range.start, &labels, &self.centres);
-            for ((chance, label), row) in chances.iter_mut().zip(labels).zip(range.clone()) {
-                let importance = self.importances[label as usize] + *chance / self.reach;
+            let mut chances = vec![0.0; range.len()];
+            for (cells, rows, search) in &searches {
+                let importances = cells.importances(rows, search, range.clone());
+                for (sum, importance) in chances.iter_mut().zip(importances) {
+                    *sum += importance;
+                }
+            }
+            for (chance, row) in chances.iter_mut().zip(range.clone()) {
                 let weight = weights.map_or(1.0, |weights| weights[row]);
-                *chance = weight / self.mesh * importance.min(f64::MAX);
+                *chance = weight / self.mesh * (share * *chance).min(f64::MAX);
             }
             job(range, chances)
         });
         parts.concat()
     }
-
-    /// Whether a sieve that was loaded is one that rows of `dim` columns could have led to.
-    #[cfg(feature = "serde")]
-    pub(super) fn is_valid(&self, dim: usize) -> bool {
-        let is_positive = |value: &f64| value.is_finite() && *value > 0.0;
-        let is_rescale = |map: &Transform| map.keeps_units() && map.is_valid(dim);
-        self.rescale.as_ref().is_none_or(is_rescale)
-            && !self.importances.is_empty()
-            && self.importances.len().checked_mul(dim) == Some(self.centres.len())
-            && self.centres.iter().all(|value| value.is_finite())
-            && self.importances.iter().all(is_positive)
-            && [self.reach, self.mesh].iter().all(is_positive)
-    }
 }
 
 /// The rows that are lucky enough for their chances, each with the weight that it then stands for.
 ///
-/// A row's luck is a hash of its chance and of its number, counted from `first_draw`. So it does
-/// not depend on the chunks, and differs between summaries of different rows.
+/// A row's luck is a hash of its number, counted from `first_draw`. So it depends neither on the
+/// chunks nor on the last bits of the sieve, which a text format may not keep.
 fn draw(
     chances: impl Iterator<Item = (usize, f64)>,
     weights: Option<&[f64]>,
     first_draw: u64,
 ) -> Vec<(usize, f64)> {
     let is_lucky = |&(row, chance): &(usize, f64)| {
-        let bits = hash_row(&[chance], first_draw.wrapping_add(row as u64));
+        let bits = hash_row(&[], first_draw.wrapping_add(row as u64));
         ((bits >> 11) as f64) < chance * (1_u64 << 53) as f64
     };
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);

@@ -5,11 +5,12 @@ use std::marker::PhantomData;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::cells::Cells;
 use super::sample::{MAX_WEIGHT, Sample};
 use super::sieve::Sieve;
 use super::{Summary, check_capacity};
-use crate::data::format::{FloatName, Inspector, Version};
-use crate::data::{Float, MAX_COLUMNS};
+use crate::data::format::{self, FloatName, Inspector, Since, Version};
+use crate::data::{Float, MAX_COLUMNS, Transform};
 use crate::error::Result;
 
 const STORED: Inspector = Inspector("stored summary");
@@ -17,8 +18,9 @@ const STORED: Inspector = Inspector("stored summary");
 /// The whole state, so that a loaded summary goes on exactly as the saved one would have.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Summary", deny_unknown_fields)]
-struct Stored<'a, F: Clone> {
-    version: Version<1>,
+#[serde(bound(serialize = "F: Serialize", deserialize = "F: Deserialize<'de>"))]
+struct Stored<'a, F: Float> {
+    version: Version<2>,
     float: FloatName<F>,
     capacity: usize,
     /// In halves, because many readers of JSON round a number of 64 bits.
@@ -27,14 +29,118 @@ struct Stored<'a, F: Clone> {
     total_weight: f64,
     is_exact: bool,
     columns: usize,
-    sieve: Option<Cow<'a, Sieve>>,
+    sieve: Option<StoredSieve>,
     weights: Cow<'a, [f64]>,
     /// Row-major.
+    #[serde(with = "exact")]
     rows: Cow<'a, [F]>,
+    /// Those of the sieve after its first.
+    #[serde(default)]
+    other_views: Since<2, Cow<'a, [Cells]>>,
+}
+
+const FIELDS_IN_FORMAT_1: usize = 11;
+
+/// A sieve's mesh and its first view.
+#[derive(Serialize, Deserialize)]
+#[serde(rename = "Sieve", deny_unknown_fields)]
+struct StoredSieve {
+    rescale: Option<Transform>,
+    centres: Vec<f64>,
+    importances: Vec<f64>,
+    reach: f64,
+    mesh: f64,
+}
+
+impl StoredSieve {
+    fn new(sieve: &Sieve) -> Self {
+        let Cells {
+            mut transforms,
+            centres,
+            importances,
+            reach,
+        } = sieve.views[0].clone();
+        Self {
+            rescale: transforms.pop(),
+            centres,
+            importances,
+            reach,
+            mesh: sieve.mesh,
+        }
+    }
+
+    fn load(self, other_views: &[Cells], dim: usize) -> Option<Sieve> {
+        let Self {
+            rescale,
+            centres,
+            importances,
+            reach,
+            mesh,
+        } = self;
+        let is_rescale = rescale.as_ref().is_none_or(Transform::keeps_units);
+        let first = Cells {
+            transforms: Vec::from_iter(rescale),
+            centres,
+            importances,
+            reach,
+        };
+        let views = [&[first], other_views].concat();
+        let is_valid = is_rescale
+            && views.iter().all(|cells| cells.is_valid(dim))
+            && mesh.is_finite()
+            && mesh > 0.0;
+        is_valid.then_some(Sieve { views, mesh })
+    }
+}
+
+/// Text formats get `f64` values as strings. Many readers of JSON, serde_json's default among them,
+/// misread the last digit of a number, and a row would then no longer equal its later copies.
+mod exact {
+    use super::*;
+
+    fn is_text<F>(is_human_readable: bool) -> bool {
+        is_human_readable && size_of::<F>() == size_of::<f64>()
+    }
+
+    pub(super) fn serialize<F: Float + Serialize, S: Serializer>(
+        values: &[F],
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        if !is_text::<F>(serializer.is_human_readable()) {
+            return values.serialize(serializer);
+        }
+        serializer.collect_seq(
+            values
+                .iter()
+                .map(|&value| format!("{:?}", Into::<f64>::into(value))),
+        )
+    }
+
+    pub(super) fn deserialize<'de, 'a, F: Float + Deserialize<'de>, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Cow<'a, [F]>, D::Error> {
+        /// Format 1 has plain numbers.
+        #[derive(Deserialize)]
+        #[serde(transparent)]
+        struct NumberOrText(#[serde(with = "format::unbounded")] f64);
+
+        if !is_text::<F>(deserializer.is_human_readable()) {
+            return Vec::deserialize(deserializer).map(Cow::Owned);
+        }
+        let values = Vec::<NumberOrText>::deserialize(deserializer)?;
+        Ok(values
+            .into_iter()
+            .map(|value| F::from_f64(value.0))
+            .collect())
+    }
 }
 
 impl<F: Float + Serialize> Serialize for Summary<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let other_views = self
+            .sieve
+            .as_ref()
+            .map_or(&[][..], |sieve| &sieve.views[1..]);
         let stored = Stored {
             version: Version::CURRENT,
             float: FloatName(PhantomData),
@@ -44,9 +150,10 @@ impl<F: Float + Serialize> Serialize for Summary<F> {
             total_weight: self.total_weight,
             is_exact: self.is_exact,
             columns: self.sample.dim,
-            sieve: self.sieve.as_ref().map(Cow::Borrowed),
+            sieve: self.sieve.as_ref().map(StoredSieve::new),
             weights: (&self.sample.weights).into(),
             rows: (&self.sample.values).into(),
+            other_views: Since::new(other_views.into()),
         };
         stored.serialize(serializer)
     }
@@ -54,7 +161,7 @@ impl<F: Float + Serialize> Serialize for Summary<F> {
 
 impl<'de, F: Float + Deserialize<'de>> Deserialize<'de> for Summary<F> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let stored = Stored::deserialize(deserializer)?;
+        let stored: Stored<'_, F> = format::read(deserializer, &[FIELDS_IN_FORMAT_1])?;
         stored.load().map_err(de::Error::custom)
     }
 }
@@ -85,8 +192,11 @@ impl<F: Float> Stored<'_, F> {
             _ => self.rows_seen >= len as u64 && is_weight(&self.total_weight),
         };
         STORED.check(totals_fit, "its totals do not fit its rows")?;
+        let other_views = self.other_views.at(self.version)?.unwrap_or_default();
+        let has_sieve = self.sieve.is_some() || !other_views.is_empty();
+        let sieve = self.sieve.and_then(|sieve| sieve.load(&other_views, dim));
         STORED.check(
-            (self.sieve.as_ref()).is_none_or(|sieve| !self.is_exact && sieve.is_valid(dim)),
+            !has_sieve || (sieve.is_some() && !self.is_exact),
             "its sieve does not fit its rows, or is out of range",
         )?;
         Ok(Summary {
@@ -100,7 +210,7 @@ impl<F: Float> Stored<'_, F> {
                 values: self.rows.into_owned(),
                 weights: self.weights.into_owned(),
             },
-            sieve: self.sieve.map(Cow::into_owned),
+            sieve,
         })
     }
 }
