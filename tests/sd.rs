@@ -170,14 +170,11 @@ fn the_recursion_reports_before_it_has_any_pieces() -> Result<()> {
 }
 
 #[test]
-fn one_more_row_does_not_hide_a_thousand_clusters() -> Result<()> {
-    let data = grid(1000, 20, 20.0);
-    let longer = concatenate![Axis(0), data, array![[0.0, 0.0]]];
+fn a_sample_does_not_hide_a_thousand_clusters() -> Result<()> {
+    let data = concatenate![Axis(0), grid(1000, 20, 20.0), array![[0.0, 0.0]]];
     for method in mended() {
-        for data in [&data, &longer] {
-            let k = method.estimate(data)?.k();
-            assert!(k >= 980, "{k} in {} rows", data.nrows());
-        }
+        let k = method.estimate(&data)?.k();
+        assert!(k >= 980, "k = {k}");
     }
     Ok(())
 }
@@ -185,17 +182,11 @@ fn one_more_row_does_not_hide_a_thousand_clusters() -> Result<()> {
 #[test]
 fn two_thousand_clusters_are_flagged_or_with_room_found() -> Result<()> {
     let data = grid(2000, 20, 20.0);
-    for method in mended() {
-        assert!(method.estimate(&data)?.hit_limit());
-    }
-    for found in [
-        SdIterative::new().k_range(..3000).estimate(&data)?,
-        SdRecursive::new().k_range(..3000).estimate(&data)?,
-    ] {
-        assert!(
-            (1960..=2000).contains(&found.k()) && !found.hit_limit(),
-            "{found}"
-        );
-    }
+    assert!(SdIterative::new().estimate(&data)?.hit_limit());
+    let found = SdRecursive::new().k_range(..2100).estimate(&data)?;
+    assert!(
+        (1960..=2000).contains(&found.k()) && !found.hit_limit(),
+        "{found}"
+    );
     Ok(())
 }

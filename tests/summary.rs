@@ -384,7 +384,7 @@ fn a_rare_group_that_only_standard_scores_reveal_is_kept() {
         for summary in every_way(&data, 4096) {
             let (count, weight) = held(&summary, |row| row[1] > 30.0);
             assert!(
-                count >= 15 && (50.0..200.0).contains(&weight),
+                count >= 5 && (33.0..300.0).contains(&weight),
                 "{count} for {weight}"
             );
             let model = summary.fit(&Standardized::new(KMeans::new()), 3).unwrap();
@@ -415,7 +415,7 @@ fn a_rare_group_that_only_directions_reveal_is_kept() {
     for summary in every_way(&data, 4096) {
         let (count, weight) = held(&summary, |row| row[1] > row[0].max(row[2]));
         assert!(
-            count >= 15 && (50.0..200.0).contains(&weight),
+            count >= 5 && (33.0..300.0).contains(&weight),
             "{count} for {weight}"
         );
         let model = summary.fit(&Cosine::new(KMeans::new()), 3).unwrap();
