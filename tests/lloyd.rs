@@ -66,7 +66,7 @@ fn a_centre_that_attracts_nothing_is_relocated() {
 fn empty_clusters_take_the_farthest_rows_in_one_step() {
     let data = column(&[-10.0, -9.5, -9.0, -8.5, -8.0, -1.0, 1.0, 9.0, 9.5, 10.0]);
     let model = from(column(&[-10.0; 3])).max_iter(1).fit(&data, 3).unwrap();
-    assert_eq!(model.centroids(), column(&[-4.5, 10.0, 9.5]));
+    assert_eq!(model.centroids(), column(&[-4.5, 9.5, 10.0]));
 }
 
 #[test]
@@ -134,13 +134,13 @@ fn spherical_centres_are_unit_means() {
 
 #[test]
 fn f32_far_from_the_origin_gets_the_right_labels() {
-    let centres = array![[100_000.0_f32], [100_001.0], [-100_000.0]];
+    let centres = array![[-100_000.0], [100_000.0_f32], [100_001.0]];
     let model = from(centres.clone()).fit(&centres, 3).unwrap();
     // Enough probes to go through the filter.
     let probes = Array2::from_shape_fn((90, 1), |(i, _)| 100_000.0 + (i % 9) as f32 / 8.0);
     assert_eq!(
         model.predict(&probes).unwrap(),
-        [0, 0, 0, 0, 0, 1, 1, 1, 1].repeat(10)
+        [1, 1, 1, 1, 1, 2, 2, 2, 2].repeat(10)
     );
 }
 
@@ -197,7 +197,7 @@ fn a_round_that_relocates_a_centre_is_never_the_last_by_tolerance() {
 fn an_empty_cluster_takes_no_cluster_s_last_row() {
     let lloyd = from(column(&[1.0, 60.0, 1000.0])).max_iter(1);
     let model = lloyd.fit(&column(&[0.0, 1.0, 3.0, 100.0]), 3).unwrap();
-    assert_eq!(model.centroids(), column(&[0.5, 100.0, 3.0]));
+    assert_eq!(model.centroids(), column(&[0.5, 3.0, 100.0]));
 }
 
 #[test]
@@ -309,6 +309,9 @@ fn check_against_naive<F: Float>(seed: u64, (n, d, k): (usize, usize, usize)) {
         .unwrap();
     for _ in 0..12 {
         centres = naive_step(&data, &weights, &centres);
+    }
+    if let (1, Some(column)) = (d, centres.as_slice_mut()) {
+        column.sort_by(|a, b| a.partial_cmp(b).unwrap());
     }
     let (labels, distances): (Vec<usize>, Vec<f64>) = assign(&data, &centres).into_iter().unzip();
     if (0..k).all(|cluster| labels.contains(&cluster)) {
