@@ -16,6 +16,7 @@ use kfind::synth::Blobs;
 use ndarray_npy::read_npy;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
+type Method<'a> = &'a dyn Clusterer<f32>;
 
 fn main() -> Result<()> {
     gaussians()?;
@@ -145,17 +146,21 @@ fn real(dir: &Path) -> Result<()> {
         let classes: Array1<i32> = read_npy(dir.join(format!("{name}.labels.npy")))?;
         let classes = Vec::from_iter(classes.iter().map(|&class| class as usize - 1));
         let k = classes.iter().max().map_or(0, |last| last + 1);
+        let method: Method = match family {
+            "text" => &Cosine::new(KMeans::new()),
+            _ => &KMeans::new(),
+        };
         let figures = [
-            margins(&data, &classes, k)?,
-            novelty(&data, &classes, k)?,
-            continuity(&data, k)?,
+            margins(&data, &classes, k, method)?,
+            novelty(&data, &classes, k, method)?,
+            continuity(&data, k, method)?,
         ];
         families
             .entry(family.into())
             .or_default()
             .push(figures.concat());
     }
-    println!("\nKMeans, told the number of classes. Means over the cases of each family.\n");
+    println!("\nKMeans, told k, and under Cosine for text. Means over the cases of each family.\n");
     families.keys().for_each(|family| print!("{family:>7}"));
     println!("    all");
     for (at, figure) in FIGURES.iter().enumerate() {
@@ -192,8 +197,8 @@ fn commonest(labels: &[usize], classes: &[usize], k: usize) -> Vec<usize> {
     counts.iter().map(most).collect()
 }
 
-fn margins(data: &Array2<f32>, classes: &[usize], k: usize) -> Result<[f64; 3]> {
-    let model = KMeans::new().fit(data, k)?;
+fn margins(data: &Array2<f32>, classes: &[usize], k: usize, method: Method) -> Result<[f64; 3]> {
+    let model = method.fit(data, k)?;
     let class_of = commonest(model.labels(), classes, k);
     let rows = model.assign(data)?.into_iter().zip(classes);
     let mut doubts =
@@ -208,14 +213,14 @@ fn margins(data: &Array2<f32>, classes: &[usize], k: usize) -> Result<[f64; 3]> 
 }
 
 /// Leaves out each of the first three classes in turn, and a fifth of the other rows.
-fn novelty(data: &Array2<f32>, classes: &[usize], k: usize) -> Result<[f64; 3]> {
+fn novelty(data: &Array2<f32>, classes: &[usize], k: usize, method: Method) -> Result<[f64; 3]> {
     let mut runs = Vec::new();
     for left_out in 0..k.min(3) {
         let (novel, known): (Vec<_>, Vec<_>) =
             (0..classes.len()).partition(|&row| classes[row] == left_out);
         let (new, fitted): (Vec<usize>, Vec<_>) = known.into_iter().partition(|row| row % 5 == 0);
         let [fitted, new, novel] = [fitted, new, novel].map(|rows| data.select(Axis(0), &rows));
-        let model = KMeans::new().fit(&fitted, k - 1)?;
+        let model = method.fit(&fitted, k - 1)?;
         let mut distances = Vec::new();
         for (rows, is_novel) in [(&new, false), (&novel, true)] {
             distances.extend(
@@ -237,9 +242,9 @@ fn novelty(data: &Array2<f32>, classes: &[usize], k: usize) -> Result<[f64; 3]> 
 }
 
 /// Fits two halves of the rows apart, and compares the labels that they give to all.
-fn continuity(data: &Array2<f32>, k: usize) -> Result<[f64; 3]> {
-    let earlier = KMeans::new().fit(&data.slice(s![..;2, ..]), k)?;
-    let later = KMeans::new().fit(&data.slice(s![1..;2, ..]), k)?;
+fn continuity(data: &Array2<f32>, k: usize, method: Method) -> Result<[f64; 3]> {
+    let earlier = method.fit(&data.slice(s![..;2, ..]), k)?;
+    let later = method.fit(&data.slice(s![1..;2, ..]), k)?;
     let (old, new) = (earlier.predict(data)?, later.predict(data)?);
     let (matching, best) = (later.matching(&earlier)?, commonest(&new, &old, k));
     let kept = |renumber: &dyn Fn(usize) -> Option<usize>| {

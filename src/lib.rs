@@ -46,6 +46,7 @@
 //! - `rayon` (default): large jobs run on the caller's rayon pool.
 //! - `serde`: saving and loading of results and summaries.
 //! - `plot`: SVG pictures of results.
+//! - `cli`: the `kfind` command. It adds nothing to the library.
 
 pub mod adapt;
 pub mod cluster;

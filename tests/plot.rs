@@ -75,6 +75,31 @@ fn long_data_is_thinned_but_every_cluster_shows_in_its_own_colour() {
 }
 
 #[test]
+fn the_legend_gives_sizes_and_a_far_outlier_is_marked_at_the_edge() {
+    for columns in [1, 2, 5] {
+        let blobs = Blobs::gaussians(2, columns).sizes([70, 30]).spacing(20.0);
+        let mut data = blobs.generate().unwrap().points;
+        let model = KMeans::new().fit(&data, 2).unwrap();
+        data.push_row(kfind::ndarray::aview1(&vec![1e6; columns]))
+            .unwrap();
+        let svg = Plot::new().clusters(&model, &data).unwrap();
+
+        let labels = model.predict(&data).unwrap();
+        for label in 0..2 {
+            let size = labels.iter().filter(|&&other| other == label).count();
+            assert!(svg.contains(&format!("{label}: {size} rows")));
+        }
+        // One triangle is in the legend.
+        assert!(svg.contains("1 outlier") && svg.matches("<polygon").count() == 2);
+        let across = Vec::from_iter(dots(&svg).into_iter().map(|[x, _]| x));
+        assert!(across.iter().max().unwrap() - across.iter().min().unwrap() > 150);
+    }
+    let many = Array2::from_shape_fn((100, 2), |(row, column)| (row % (97 + 3 * column)) as f64);
+    let svg = Plot::new().clusters(&KMeans::new().fit(&many, 100).unwrap(), &many);
+    assert!(svg.unwrap().contains(" more"));
+}
+
+#[test]
 fn any_magnitude_and_any_width_stay_on_the_page() {
     for columns in [1, 2, 50] {
         let data = Blobs::gaussians(3, columns)

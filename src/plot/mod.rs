@@ -3,6 +3,7 @@
 mod axis;
 mod canvas;
 mod curve;
+mod legend;
 mod scatter;
 
 use ndarray::ArrayRef2;
@@ -98,7 +99,8 @@ impl Plot {
         })
     }
 
-    /// The rows of `data`, coloured by their nearest centre, and the centres.
+    /// The rows of `data` in the colour of their cluster, the centres, and a legend of the numbers
+    /// and sizes. [Outliers](Clustering::assign) are triangles, at the edge if they lie far out.
     ///
     /// One column is drawn against the row number. More than two, and the directions of a
     /// [`Cosine`](crate::adapt::Cosine) model, are drawn on their two principal axes, in the

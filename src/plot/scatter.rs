@@ -4,7 +4,8 @@ use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, stack};
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::canvas::{Area, INK, Outcome, chart, plotting_size};
+use super::canvas::{Area, INK, Outcome, chart, lettering, plotting_size};
+use super::legend::{Legend, colour_of, outlier_mark};
 use crate::cluster::Clustering;
 use crate::data::columns::{PrincipalAxes, spot_check};
 use crate::data::{Float, Points, Transform, widened};
@@ -14,10 +15,18 @@ use crate::error::{Error, Result};
 const ROWS: usize = 4000;
 const MIN_PER_CLUSTER: usize = 5;
 
+/// The most outliers that are drawn.
+const OUTLIERS: usize = 500;
+
+/// With more clusters, large marks and numbers would hide the rows.
+const FEW_CLUSTERS: usize = 40;
+
 /// Rows and centres in the plane of the picture.
 pub(super) struct Scatter {
     rows: Array2<f64>,
+    /// One for each of the first rows. The rest are outliers.
     labels: Vec<usize>,
+    legend: Legend,
     centres: Array2<f64>,
     names: [String; 2],
     /// Whether the model's distances are those of the plane, so that it should not be stretched.
@@ -30,12 +39,30 @@ impl Scatter {
         data: &ArrayRef2<F>,
         names: &[String],
     ) -> Result<Self> {
-        let all_labels = model.label_any(data)?;
+        let (all_labels, is_outlier) = model.label_and_flag(data)?;
         if all_labels.is_empty() {
             return Err(Error::NoRows);
         }
-        let drawn = rows_to_draw(&all_labels, model.k());
+        let (mut members, mut outliers) = (vec![Vec::new(); model.k()], Vec::new());
+        let mut sizes = vec![0; model.k()];
+        for (row, &label) in all_labels.iter().enumerate() {
+            sizes[label] += 1;
+            match is_outlier[row] {
+                true => outliers.push(row),
+                false => members[label].push(row),
+            }
+        }
+        let legend = Legend {
+            sizes,
+            outliers: outliers.len(),
+        };
+        let mut drawn = rows_to_draw(&members);
         let labels: Vec<usize> = drawn.iter().map(|&row| all_labels[row]).collect();
+        drawn.extend(
+            spot_check(outliers.len(), OUTLIERS)
+                .into_iter()
+                .map(|at| outliers[at]),
+        );
         let rows = data.select(ndarray::Axis(0), &drawn);
         let name = |column: usize| {
             names
@@ -47,7 +74,13 @@ impl Scatter {
         let is_directional = model.transforms().contains(&Transform::Normalize);
         Ok(if data.ncols() > 2 || is_directional {
             let points = Points::new(model.working_rows(&rows, |_| false)?, None);
-            let plane = PrincipalAxes::of(&points, 2);
+            // One far outlier would take an axis for itself.
+            let spanning = if labels.is_empty() {
+                drawn.len()
+            } else {
+                labels.len()
+            };
+            let plane = PrincipalAxes::of(&points.select(&Vec::from_iter(0..spanning)), 2);
             let exponent = -Transform::exponent(model.transforms());
             let project = |points: &ArrayRef2<f64>| {
                 plane
@@ -57,6 +90,7 @@ impl Scatter {
             Self {
                 rows: project(&widened(&points.rows().view::<F>())),
                 labels,
+                legend,
                 centres: project(model.working_centres()),
                 names: ["first", "second"].map(|which| format!("{which} principal axis")),
                 is_to_scale: true,
@@ -65,6 +99,7 @@ impl Scatter {
             Self {
                 rows: widened(&rows),
                 labels,
+                legend,
                 centres: model.wide_centres(),
                 names: [name(0), name(1)],
                 is_to_scale: model.keeps_units(),
@@ -86,6 +121,7 @@ impl Scatter {
                     drawn.iter().map(|&row| row as f64).collect(),
                 ),
                 labels,
+                legend,
                 centres: beside(model.wide_centres(), middle),
                 names: [name(0), "row".into()],
                 is_to_scale: false,
@@ -94,9 +130,13 @@ impl Scatter {
     }
 
     pub(super) fn draw(&self, area: &Area<'_>) -> Outcome {
+        let width = area.dim_in_pixel().0;
+        let (area, key) = &area.split_horizontally(width.saturating_sub(self.legend.width()));
+        self.legend.draw(key)?;
+
+        let rows = self.rows_within_sight();
         let [mut x, mut y] = [0, 1].map(|axis| {
-            let values = self
-                .rows
+            let values = rows
                 .column(axis)
                 .into_iter()
                 .chain(self.centres.column(axis));
@@ -115,42 +155,59 @@ impl Scatter {
             let is_finite = point.iter().all(|value| value.is_finite());
             is_finite.then(|| (x.place(point[0]), y.place(point[1])))
         };
-        let rows = self.rows.rows().into_iter().zip(&self.labels);
-        chart.draw_series(rows.filter_map(|(row, &label)| {
+        let members = rows.rows().into_iter().zip(&self.labels);
+        chart.draw_series(members.filter_map(|(row, &label)| {
             Some(Circle::new(
                 place(row)?,
                 2,
                 colour_of(label).mix(0.6).filled(),
             ))
         }))?;
-        // Large marks would hide the rows of many small clusters.
-        let stroke = if self.centres.nrows() > 40 { 1 } else { 2 };
+        let outliers = rows.rows().into_iter().skip(self.labels.len());
+        chart.draw_series(outliers.filter_map(place).map(outlier_mark))?;
+
+        let are_few = self.centres.nrows() <= FEW_CLUSTERS;
+        let stroke = if are_few { 2 } else { 1 };
         for style in [WHITE.stroke_width(2 * stroke), INK.stroke_width(stroke)] {
             let centres = self.centres.rows().into_iter().filter_map(place);
             chart.draw_series(centres.map(|centre| Cross::new(centre, 2 * stroke, style)))?;
         }
+        if are_few {
+            let centres = self.centres.rows().into_iter().enumerate();
+            chart.draw_series(centres.filter_map(|(label, centre)| {
+                let number = Text::new(label.to_string(), (7, -16), lettering(17, &INK));
+                Some(EmptyElement::at(place(centre)?) + number)
+            }))?;
+        }
         Ok(())
+    }
+
+    /// The rows, with outliers no further out than half the span of the clusters. Otherwise one typo
+    /// would shrink those to a dot.
+    fn rows_within_sight(&self) -> Array2<f64> {
+        let mut rows = self.rows.clone();
+        for (mut values, centres) in rows.columns_mut().into_iter().zip(self.centres.columns()) {
+            let inner = values.iter().take(self.labels.len()).chain(&centres);
+            let (low, high) = inner.fold((f64::MAX, f64::MIN), |(low, high), &value| {
+                (low.min(value), high.max(value))
+            });
+            let slack = 0.5 * (high - low);
+            if slack > 0.0 && !self.labels.is_empty() {
+                values.mapv_inplace(|value| value.clamp(low - slack, high + slack));
+            }
+        }
+        rows
     }
 }
 
-/// The same share of every cluster, in the order of the data.
-fn rows_to_draw(labels: &[usize], k: usize) -> Vec<usize> {
-    let mut members = vec![Vec::new(); k];
-    for (row, &label) in labels.iter().enumerate() {
-        members[label].push(row);
-    }
-    let share = ROWS as f64 / labels.len() as f64;
+/// The same share of the `members` of every cluster, in the order of the data.
+fn rows_to_draw(members: &[Vec<usize>]) -> Vec<usize> {
+    let share = ROWS as f64 / members.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let picks = members.iter().flat_map(|rows| {
-        let count = ((share * rows.len() as f64).ceil() as usize).max(MIN_PER_CLUSTER);
+        let count = ((share * rows.len() as f64).round() as usize).max(MIN_PER_CLUSTER);
         spot_check(rows.len(), count).into_iter().map(|at| rows[at])
     });
     let mut picks: Vec<usize> = picks.collect();
     picks.sort_unstable();
     picks
-}
-
-/// Steps of the golden angle keep any number of hues apart, and the shades part those that are near.
-fn colour_of(label: usize) -> HSLColor {
-    let hue = (0.58 + 0.381_966 * label as f64).fract();
-    HSLColor(hue, 0.7, [0.42, 0.56, 0.32][label / 3 % 3])
 }

@@ -82,6 +82,25 @@ fn outliers_that_draw_centres_to_themselves_are_still_flagged() {
 }
 
 #[test]
+fn an_unrelated_direction_is_an_outlier_among_wide_topics() {
+    // Rows have a cosine of about 0.6 with their topic, as sentence embeddings do.
+    let topics = Array2::from_shape_fn((5, 60), |(topic, axis)| 6.0 * f64::from(topic == axis));
+    let rows = Blobs::gaussians(5, 60)
+        .centroids(topics)
+        .size(600)
+        .generate()
+        .unwrap();
+    let of = |wanted: fn(usize, usize) -> bool| {
+        let chosen = (0..rows.labels.len()).filter(|&row| wanted(row, rows.labels[row]));
+        rows.points.select(Axis(0), &Vec::from_iter(chosen))
+    };
+    let fitted = of(|row, topic| topic < 4 && row % 2 == 0);
+    let model = Cosine::new(KMeans::new()).fit(&fitted, 4).unwrap();
+    assert!(flagged(&model, &of(|row, topic| topic < 4 && row % 2 == 1)) < 0.01);
+    assert!(flagged(&model, &of(|_, topic| topic == 4)) > 0.95);
+}
+
+#[test]
 fn a_small_wide_cluster_is_no_outlier() {
     let blobs = Blobs::gaussians(2, 3)
         .sizes([2000, 60])

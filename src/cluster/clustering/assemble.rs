@@ -120,7 +120,12 @@ impl<F: Float> Clustering<F> {
         solver.assign(&fit.centres);
         let (points, labels) = (solver.points(), solver.labels());
         drop(solver);
-        Self::assemble(points, fit.centres, None, labels).with_stop(fit.iterations, fit.reason)
+        let mut model = Self::assemble(points, fit.centres, None, labels);
+        if fit.reason == StopReason::Converged && !points.is_spherical {
+            // They differ from the centres by rounding only.
+            model.means = None;
+        }
+        model.with_stop(fit.iterations, fit.reason)
     }
 
     fn assemble(

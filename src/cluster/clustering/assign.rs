@@ -85,6 +85,22 @@ impl<F: Float> Clustering<F> {
         Ok(Array2::from_shape_vec((data.nrows(), count), clusters).expect("each row gave as many"))
     }
 
+    /// The label of any finite row, the clusterer's own if it has one, and whether it is an outlier.
+    #[cfg(feature = "plot")]
+    pub(crate) fn label_and_flag(&self, data: &ArrayRef2<F>) -> Result<(Vec<usize>, Vec<bool>)> {
+        let assigned = self.map_neighbours(
+            data,
+            2,
+            |_| false,
+            |row, nearest, assigned| {
+                let row = self.assignment(row, nearest);
+                assigned.push((row.label, row.is_outlier));
+            },
+        )?;
+        let (nearest, flags) = assigned.into_iter().unzip();
+        Ok((self.own_labels_for(data).map_or(nearest, Vec::from), flags))
+    }
+
     /// `row` is in working coordinates, and `nearest` has its two nearest clusters, or the only one.
     pub(super) fn assignment(&self, row: &[f64], nearest: &[Neighbour]) -> Assignment {
         let own = nearest[0];

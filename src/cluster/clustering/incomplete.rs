@@ -58,7 +58,7 @@ impl<F: Float> Clustering<F> {
     }
 
     /// As [`assign`](Self::assign), with `None` for a row that has no direction.
-    pub(crate) fn assign_directed(&self, data: &ArrayRef2<F>) -> Result<Vec<Option<Assignment>>> {
+    pub(super) fn assign_directed(&self, data: &ArrayRef2<F>) -> Result<Vec<Option<Assignment>>> {
         let is_directional = self.transforms.last() == Some(&Transform::Normalize);
         let assigned = self.map_neighbours(
             data,

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayRef2;
 
-use super::{Assignment, Clustering};
+use super::Clustering;
 use crate::data::Float;
 use crate::error::Result;
 use crate::kernel::distances_to_centres;
@@ -73,14 +73,6 @@ impl<F: Float> Clustering<F> {
         Ok(members.into_iter().map(most_typical).collect())
     }
 
-    /// Gives the rows of `data` the labels that the clusterer chose, if it chose any for these rows.
-    pub(crate) fn keep_own_labels(&self, data: &ArrayRef2<F>, assigned: &mut [Option<Assignment>]) {
-        let labels = self.own_labels_for(data).unwrap_or_default();
-        for (assigned, &label) in assigned.iter_mut().zip(labels) {
-            assigned.iter_mut().for_each(|row| row.label = label);
-        }
-    }
-
     /// For each cluster, whether its centre would not count as one of its rows.
     pub(super) fn hollow_clusters(&self) -> Result<Vec<bool>> {
         if self.anchors.is_none() {
@@ -100,7 +92,8 @@ impl<F: Float> Clustering<F> {
         Ok((0..self.k()).map(is_hollow).collect())
     }
 
-    fn own_labels_for(&self, data: &ArrayRef2<F>) -> Option<&[usize]> {
+    /// The labels that the clusterer chose, if it chose any for these rows.
+    pub(crate) fn own_labels_for(&self, data: &ArrayRef2<F>) -> Option<&[usize]> {
         let fitted = self
             .own_labels
             .filter(|_| data.nrows() == self.labels.len())?;

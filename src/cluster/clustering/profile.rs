@@ -95,10 +95,10 @@ impl<F: Float> Clustering<F> {
     fn profile_of(
         &self,
         data: &ArrayRef2<F>,
-        mut assigned: Vec<Option<Assignment>>,
+        assigned: Vec<Option<Assignment>>,
         weight: impl Fn(usize) -> f64,
     ) -> Profile {
-        self.keep_own_labels(data, &mut assigned);
+        let own_labels = self.own_labels_for(data);
         let empty = ClusterProfile {
             size: 0,
             share: 0.0,
@@ -108,12 +108,13 @@ impl<F: Float> Clustering<F> {
         let (mut clusters, mut members) = (vec![empty; self.k()], Vec::new());
         for (row, assigned) in assigned.into_iter().enumerate() {
             let Some(assigned) = assigned else { continue };
-            let cluster = &mut clusters[assigned.label];
+            let label = own_labels.map_or(assigned.label, |labels| labels[row]);
+            let cluster = &mut clusters[label];
             cluster.size += 1;
             cluster.share += weight(row);
             cluster.outliers += usize::from(assigned.is_outlier);
             if !assigned.is_outlier && weight(row) > 0.0 {
-                members.push((row, assigned.label, weight(row)));
+                members.push((row, label, weight(row)));
             }
         }
         let total: f64 = clusters.iter().map(|cluster| cluster.share).sum();

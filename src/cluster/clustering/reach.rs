@@ -31,7 +31,7 @@ impl<F: Float> Clustering<F> {
     /// The reach of each anchor, from the `points` that have been labelled.
     pub(super) fn measure_reaches(&self, points: &Points<'_>) -> Vec<f64> {
         let (spokes, owners) = (self.spokes(points), self.anchor_labels());
-        let pooled = Distances::of(spokes.concat());
+        let pooled = Distances::of(spokes.concat(), points.is_spherical);
         // Outliers are far fewer than a tenth of all rows, though not of every cluster's.
         let trusted = pooled.quantile(0.9, pooled.len());
         let usual = pooled.fence(trusted);
@@ -41,7 +41,7 @@ impl<F: Float> Clustering<F> {
             if spokes.is_empty() {
                 return usual;
             }
-            let own = Distances::of(spokes);
+            let own = Distances::of(spokes, points.is_spherical);
             let median = own.quantile(0.5, own.len());
             let fence = if median > usual && self.is_scatter(cluster, median) {
                 usual
@@ -147,11 +147,13 @@ struct Distances {
     lengths: Vec<f64>,
     /// The weight up to and including each.
     totals: Vec<f64>,
+    /// Whether they are between unit vectors.
+    are_chords: bool,
 }
 
 impl Distances {
     /// `spokes` is not empty.
-    fn of(mut spokes: Vec<Spoke>) -> Self {
+    fn of(mut spokes: Vec<Spoke>, are_chords: bool) -> Self {
         spokes.sort_unstable_by_key(|spoke| spoke.length.to_bits());
         let mut total = 0.0;
         let runs = spokes.chunk_by(|a, b| a.length == b.length).map(|run| {
@@ -159,7 +161,11 @@ impl Distances {
             (run[0].length, total)
         });
         let (lengths, totals) = runs.unzip();
-        Self { lengths, totals }
+        Self {
+            lengths,
+            totals,
+            are_chords,
+        }
     }
 
     fn len(&self) -> usize {
@@ -180,11 +186,27 @@ impl Distances {
         let mut count = within(start);
         loop {
             let (median, decile) = (self.quantile(0.5, count), self.quantile(0.9, count));
-            let fence = median + FENCE * (1.0 + FEW as f64 / count as f64) * (decile - median);
+            let multiple = FENCE * (1.0 + FEW as f64 / count as f64);
+            let on_sphere = self
+                .are_chords
+                .then(|| chord_fence(median, decile, multiple));
+            let fence = (on_sphere.flatten()).unwrap_or(median + multiple * (decile - median));
             match within(fence) {
                 more if more > count => count = more,
                 _ => return fence,
             }
         }
     }
+}
+
+/// The fence for distances between unit vectors, if it differs from the plain one.
+///
+/// These crowd together below √2, where a plain fence would take in unrelated directions. The
+/// tangent of the angle is the distance that a row had before it was scaled to unit length, so it is
+/// fenced instead. Where the tangents vary widely, rows come near the origin, and their tail is too
+/// long for that.
+fn chord_fence(median: f64, decile: f64, multiple: f64) -> Option<f64> {
+    let [median, decile] = [median, decile].map(|chord| libm::tan(2.0 * libm::asin(0.5 * chord)));
+    let fence = median + multiple * (decile - median);
+    (median < decile && decile < 1.6 * median).then(|| 2.0 * libm::sin(0.5 * libm::atan(fence)))
 }

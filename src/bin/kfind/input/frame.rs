@@ -1,0 +1,299 @@
+//! Parts the rows of data from what people write around them: titles, a header, units and totals.
+
+use super::cell::{Cell, Number};
+use crate::options::Input;
+use crate::table::{Column, Record};
+use crate::{Result, counted};
+
+/// How many rows at either end are searched.
+const PROBE: usize = 20;
+
+const SUMMARIES: [&str; 9] = [
+    "total",
+    "grand total",
+    "sum",
+    "average",
+    "mean",
+    "median",
+    "count",
+    "min",
+    "max",
+];
+
+/// The columns, and at least one row with a cell for each.
+pub fn unframe(
+    mut rows: Vec<Record>,
+    delimiter: u8,
+    input: &Input,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<Column>, Vec<Record>)> {
+    if let titles @ 1.. = title_rows(&rows, input) {
+        rows.drain(..titles);
+        notes.push(format!("what is above line {} is left out", rows[0].line));
+    }
+    while let Some(reason) = closing_row(&rows) {
+        let last = rows.pop().expect("there is a last row");
+        notes.push(format!("line {} is left out: {reason}", last.line));
+    }
+    even_out(&mut rows, delimiter)?;
+
+    let width = rows[0].cells.len();
+    let has_header = input.header.map_or_else(|| has_header(&rows), Ok)?;
+    let header = has_header.then(|| rows.remove(0));
+    if let Some(header) = &header {
+        if gives_units(&rows) {
+            let line = rows.remove(0).line;
+            notes.push(format!(
+                "line {line} is left out: it holds words where the rest has numbers"
+            ));
+        }
+        // Files that were joined end to end repeat it.
+        let before = rows.len();
+        rows.retain(|row| !row.texts().eq(header.texts()));
+        if let repeats @ 1.. = before - rows.len() {
+            notes.push(format!(
+                "the header is repeated, and left out, on {}",
+                counted(repeats, "line")
+            ));
+        }
+    }
+    if rows.is_empty() {
+        return Err("there is a header, but there are no rows".into());
+    }
+    let named = |index| Column {
+        index,
+        name: header
+            .as_ref()
+            .map_or("", |header| header.text(index))
+            .into(),
+    };
+    Ok(((0..width).map(named).collect(), rows))
+}
+
+fn filled(record: &Record) -> Vec<Cell<'_>> {
+    let texts = record.texts().filter(|text| !text.is_empty());
+    texts.map(Cell::new).collect()
+}
+
+fn count_numbers(record: &Record) -> usize {
+    filled(record).into_iter().filter_map(Cell::number).count()
+}
+
+/// How many rows stand above the table, if that is plain. Its header is the fullest row of words
+/// alone, and each row above that starts with a word and has fewer cells filled, or is a comment.
+fn title_rows(records: &[Record], input: &Input) -> usize {
+    let rows: Vec<Vec<Cell>> = records.iter().take(PROBE).map(filled).collect();
+    let is_comment = |at: usize| {
+        let next_width = records.get(at + 1).map(|next| next.cells.len());
+        // NumPy marks its header as a comment too, but that is as wide as the numbers below it.
+        let is_header =
+            next_width == Some(records[at].cells.len()) && count_numbers(&records[at + 1]) > 0;
+        records[at].text(0).starts_with('#')
+            && rows[at].iter().all(|&cell| cell == Cell::Text)
+            && !is_header
+    };
+    let comments = (0..rows.len().saturating_sub(1))
+        .take_while(|&at| is_comment(at))
+        .count();
+
+    let is_words = |&at: &usize| rows[at].iter().all(|&cell| cell == Cell::Text);
+    // Above a single column of numbers, only its place tells the header from a title.
+    let words = (0..rows.len()).take_while(is_words).count();
+    if words < rows.len()
+        && rows[words.saturating_sub(1)..]
+            .iter()
+            .all(|row| row.len() == 1)
+    {
+        return words.saturating_sub(usize::from(input.header != Some(false)));
+    }
+    let header = (comments..rows.len())
+        .rev()
+        .filter(is_words)
+        .max_by_key(|&at| rows[at].len());
+    let is_below_title = |&at: &usize| {
+        let is_title = |row: &Vec<Cell>| row.len() < rows[at].len() && row[0] == Cell::Text;
+        input.header != Some(false) && rows[comments..at].iter().all(is_title)
+    };
+    header.filter(is_below_title).unwrap_or(comments)
+}
+
+/// Why the last row is not data, if it is not.
+fn closing_row(rows: &[Record]) -> Option<&'static str> {
+    let (last, above) = rows.split_last().filter(|(_, above)| above.len() > 1)?;
+    let is_unique = |index: usize| {
+        above
+            .iter()
+            .all(|row| row.cells.get(index) != last.cells.get(index))
+    };
+    let names_summary = last.texts().enumerate().any(|(index, text)| {
+        let word = text.to_lowercase();
+        SUMMARIES.contains(&word.trim_end_matches([':', 's'])) && is_unique(index)
+    });
+    // A word among the data is no summary, however it reads.
+    let words = filled(last).len() - count_numbers(last);
+    let is_remark = filled(last) == [Cell::Text]
+        && (last.text(0).contains([' ', ':', '#'])
+            || last.cells.len() < above[above.len() / 2].cells.len());
+    if (names_summary && words == 1) || holds_sums(last, above) {
+        Some("it sums up the others")
+    } else {
+        (is_remark && filled(&above[above.len() / 2]).len() > 1).then_some("it is a remark")
+    }
+}
+
+/// Whether two or more cells of `last`, and most of its numbers, are the sums of their columns.
+fn holds_sums(last: &Record, above: &[Record]) -> bool {
+    let value = |row: &Record, index: usize| {
+        Some(
+            Cell::new(row.cells.get(index)?.trim())
+                .number()?
+                .any_value(),
+        )
+    };
+    let is_sum = |&index: &usize| {
+        value(last, index).is_some_and(|total| {
+            // Most rows fail at once, by being no larger than their neighbours.
+            let mut near = above
+                .iter()
+                .rev()
+                .take(PROBE)
+                .filter_map(|row| value(row, index));
+            let sum = || {
+                above
+                    .iter()
+                    .filter_map(|row| value(row, index))
+                    .sum::<f64>()
+            };
+            total != 0.0
+                && near.all(|value| value.abs() < total.abs())
+                && (sum() / total - 1.0).abs() < 1e-4
+        })
+    };
+    let sums = (0..last.cells.len()).filter(is_sum).count();
+    above.len() >= 5 && sums >= 2 && 2 * sums > count_numbers(last)
+}
+
+/// Gives every row as many cells as the first has, where only empty cells at its end are at stake.
+fn even_out(rows: &mut [Record], delimiter: u8) -> Result<()> {
+    let (first, rest) = rows.split_first_mut().ok_or("there are no rows")?;
+    // R writes no cell above the names of the rows.
+    let has_row_names = |row: &Record| {
+        row.cells.len() == first.cells.len() + 1 && !row.text(first.cells.len()).is_empty()
+    };
+    if first.cells.len() > 1
+        && count_numbers(first) == 0
+        && !rest.is_empty()
+        && rest.iter().all(has_row_names)
+    {
+        let mut names = Vec::from_iter(rest.iter().map(|row| row.text(0)));
+        names.sort_unstable();
+        if names.windows(2).all(|pair| pair[0] != pair[1]) && delimiter != b',' {
+            first.cells = [""].into_iter().chain(&first.cells).collect();
+        }
+    }
+    let width = first.cells.len();
+    let named = (0..width)
+        .rfind(|&index| !first.text(index).is_empty())
+        .map_or(0, |last| last + 1);
+    for row in rest.iter_mut().filter(|row| row.cells.len() != width) {
+        if row.cells.len() < named || row.texts().skip(width).any(|text| !text.is_empty()) {
+            let remedy = match (width, delimiter) {
+                (1, b',') => {
+                    "if these are decimal commas pass --decimal-comma, or if it is a title --skip-first"
+                }
+                _ => {
+                    "mend the line, or give the separator with --delimiter, or skip the top with --skip-first"
+                }
+            };
+            return Err(format!(
+                "line {} has {}, but line {} has {width}, split at {:?}; {remedy} {}",
+                row.line,
+                counted(row.cells.len(), "cell"),
+                first.line,
+                char::from(delimiter),
+                first.line
+            )
+            .into());
+        }
+        row.cells = row
+            .cells
+            .iter()
+            .chain(std::iter::repeat(""))
+            .take(width)
+            .collect();
+    }
+    Ok(())
+}
+
+/// Judges the first row by its cells above numbers. Where it could be either, the user must say.
+fn has_header(records: &[Record]) -> Result<bool> {
+    let (first, rest) = (&records[0], &records[1..]);
+    let numbers_in = |index| {
+        rest.iter()
+            .filter_map(move |row| Cell::new(row.text(index)).number())
+    };
+    let is_numeric = |&index: &usize| {
+        let has_words = || {
+            rest.iter()
+                .take(PROBE)
+                .filter(|row| Cell::new(row.text(index)) == Cell::Text)
+                .count()
+                > 2
+        };
+        rest.is_empty() || (numbers_in(index).next().is_some() && !has_words())
+    };
+    let numeric: Vec<usize> = (0..first.cells.len()).filter(is_numeric).collect();
+    let top = |&index: &usize| match Cell::new(first.text(index)) {
+        // A name such as `12m`.
+        Cell::Number(top)
+            if !top.unit.is_empty()
+                && numbers_in(index).all(|below| below.unit != top.unit)
+                && !rest.is_empty() =>
+        {
+            Cell::Text
+        }
+        cell => cell,
+    };
+    let tops: Vec<Cell> = numeric.iter().map(top).collect();
+    let numbers = Vec::from_iter(
+        tops.iter()
+            .filter_map(|cell| cell.number())
+            .map(Number::any_value),
+    );
+
+    // Columns may be named by years, or as pandas names them: 0, 1, 2.
+    let counts_up = numbers.len() > 1 && is_run(&numbers) && {
+        let is_whole =
+            |&index: &usize| numbers_in(index).all(|number| number.any_value().fract() == 0.0);
+        numbers.len() > 2 || !numeric.iter().all(is_whole)
+    };
+    match (tops.contains(&Cell::Text), numbers.is_empty()) {
+        (true, true) => Ok(true),
+        (false, true) if numeric.is_empty() => Ok(true),
+        (false, _) if !counts_up => Ok(false),
+        _ => Err(format!(
+            "line {} could be a header or data; say which with --header yes or --header no",
+            first.line
+        )
+        .into()),
+    }
+}
+
+/// Whether these are whole numbers, each one more than the last.
+pub fn is_run(numbers: &[f64]) -> bool {
+    (numbers.windows(2)).all(|pair| pair[0].fract() == 0.0 && pair[1] - pair[0] == 1.0)
+}
+
+/// Whether the first row has no numbers, and a word where the next has one.
+fn gives_units(body: &[Record]) -> bool {
+    let [first, second, ..] = body else {
+        return false;
+    };
+    let mut pairs = first
+        .texts()
+        .map(Cell::new)
+        .zip(second.texts().map(Cell::new));
+    count_numbers(first) == 0
+        && count_numbers(second) > 1
+        && pairs.any(|(above, below)| above == Cell::Text && below.number().is_some())
+}
