@@ -12,6 +12,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
 const CLUSTERING: &str = include_str!("files/clustering-1.json");
+const MERGED: &str = include_str!("files/clustering-2.json");
 const ESTIMATE: &str = include_str!("files/estimate-1.json");
 const SUMMARY: &str = include_str!("files/summary-1.json");
 
@@ -122,6 +123,40 @@ fn a_version_1_clustering_loads() {
     assert!(!found[0].is_outlier && found[1].is_outlier);
     // Four rows of two standard scores.
     assert!((model.merged(1).unwrap().inertia() - 8.0).abs() < 1e-12);
+}
+
+#[test]
+fn a_version_2_clustering_loads() {
+    // One iteration on 0, 2, 3, 10, 30 and 32 from 0, 2 and 30, merged into two clusters.
+    let model: Clustering<f64> = load(MERGED);
+    assert_eq!(model.anchors(), array![[0.0], [5.0], [31.0]]);
+    assert_eq!(
+        (model.anchor_labels(), model.sizes()),
+        (vec![0, 0, 1], vec![4, 2])
+    );
+    assert_eq!(
+        (model.breaks().unwrap(), model.inertia()),
+        (vec![18.0], 65.0)
+    );
+    let found = model.assign(&array![[17.0], [500.0]]).unwrap();
+    assert!(found[0].label == 0 && !found[0].is_outlier && found[1].is_outlier);
+    let bytes = include_bytes!("files/clustering-2.postcard");
+    assert_eq!(postcard::from_bytes(bytes), Ok(model));
+}
+
+#[test]
+fn damage_to_the_fields_of_version_2_is_named() {
+    for (pointer, value, cause) in [
+        ("/version", json!(1), "not those of version 1"),
+        ("/sizes/0", json!(9), "its sizes"),
+        ("/anchors/owners/2", json!(0), "at least one to each"),
+        ("/anchors/points", json!([0.0]), "its anchors"),
+        ("/reaches/0", json!(-1), "its reaches"),
+        ("/means", json!([]), "its means"),
+    ] {
+        let message = refusal::<Clustering<f64>>(MERGED, pointer, value);
+        assert!(message.contains(cause), "{message}");
+    }
 }
 
 #[test]
@@ -260,7 +295,7 @@ fn any_altered_file_is_refused_or_safe_to_use() {
         []
     ]);
     let (mut tried, mut loaded) = (0, 0);
-    for text in [CLUSTERING, ESTIMATE, SUMMARY] {
+    for text in [CLUSTERING, MERGED, ESTIMATE, SUMMARY] {
         for pointer in pointers(&serde_json::from_str(text).unwrap(), "") {
             for value in values.as_array().unwrap() {
                 tried += 1;

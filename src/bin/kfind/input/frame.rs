@@ -131,13 +131,15 @@ fn closing_row(rows: &[Record]) -> Option<&'static str> {
     });
     // A word among the data is no summary, however it reads.
     let words = filled(last).len() - count_numbers(last);
-    let is_remark = filled(last) == [Cell::Text]
-        && (last.text(0).contains([' ', ':', '#'])
-            || last.cells.len() < above[above.len() / 2].cells.len());
+    // A name with no values beside it is a row like any other.
+    let usual = &above[above.len() / 2];
+    let is_out_of_place = last.cells.len() < usual.cells.len()
+        || (Cell::new(usual.text(0)).number().is_some() && !last.text(0).is_empty());
+    let is_remark = filled(last) == [Cell::Text] && filled(usual).len() > 1 && is_out_of_place;
     if (names_summary && words == 1) || holds_sums(last, above) {
         Some("it sums up the others")
     } else {
-        (is_remark && filled(&above[above.len() / 2]).len() > 1).then_some("it is a remark")
+        is_remark.then_some("it is a remark")
     }
 }
 
