@@ -161,7 +161,11 @@ fn letters_of_another_encoding_are_never_written_back_damaged() {
     let message = kfind(bytes, &["--labels", "-"]).unwrap_err();
     assert!(message.contains("line 2") && message.contains("--encoding windows-1252"));
     let labelled = kfind(bytes, &["--labels", "-", "--encoding", "windows-1252"]);
-    assert!(labelled.unwrap().contains("Zürich,1,"));
+    assert!(
+        labelled
+            .unwrap()
+            .starts_with("\u{feff}town,x,cluster,margin,outlier\nZürich,1,")
+    );
 }
 
 #[test]

@@ -94,6 +94,8 @@ pub struct Sheet {
     pub rows: Vec<Record>,
     pub delimiter: u8,
     pub has_decimal_commas: bool,
+    /// Whether it came from a program that takes UTF-8 only with a byte-order mark.
+    pub needs_mark: bool,
 }
 
 /// One row of text, and the line that it starts on.

@@ -191,6 +191,8 @@ impl Distances {
                 .are_chords
                 .then(|| chord_fence(median, decile, multiple));
             let fence = (on_sphere.flatten()).unwrap_or(median + multiple * (decile - median));
+            // A handful of distances may be equal by chance, or by symmetry.
+            let fence = fence.max(median * (1.0 + 3.0 / count as f64));
             match within(fence) {
                 more if more > count => count = more,
                 _ => return fence,

@@ -11,7 +11,7 @@ use crate::options::Input;
 use crate::output::ADDED_COLUMNS;
 use crate::table::{Column, Layout, Record, Sheet, Table};
 
-pub fn read(text: &str, input: &Input, saved: Option<&Layout>) -> Result<Table> {
+pub fn read(text: &str, needs_mark: bool, input: &Input, saved: Option<&Layout>) -> Result<Table> {
     let mut notes = Vec::new();
     let (records, delimiter) = records::split(text, input, &mut notes)?;
     let (columns, rows) = frame::unframe(records, delimiter, input, &mut notes)?;
@@ -56,6 +56,7 @@ pub fn read(text: &str, input: &Input, saved: Option<&Layout>) -> Result<Table> 
             text_columns,
             rows,
             delimiter,
+            needs_mark,
             has_decimal_commas: file_mark.map_or(input.decimal_comma, |mark| mark == Mark::Comma),
         }),
         notes,

@@ -12,6 +12,8 @@ pub use cell::Cell;
 
 use std::io::{self, IsTerminal, Read};
 
+use encoding_rs::{Encoding, UTF_8};
+
 use crate::options::Options;
 use crate::table::{Layout, Table};
 use crate::{Result, about};
@@ -51,7 +53,11 @@ fn parse(bytes: &[u8], options: &Options, saved: Option<&Layout>) -> Result<Tabl
         let name = encoding.name();
         format!("line {line} is not {name}; name the encoding, as in --encoding windows-1252")
     });
-    match (damage, delimited::read(&text, &options.input, saved)) {
+    let needs_mark = encoding != UTF_8 || Encoding::for_bom(bytes).is_some();
+    match (
+        damage,
+        delimited::read(&text, needs_mark, &options.input, saved),
+    ) {
         (None, table) => table,
         // Letters that were lost do no harm to the numbers, but must not be written back.
         (Some(damage), Ok(mut table)) if options.labels.is_none() => {

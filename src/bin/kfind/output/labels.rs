@@ -18,9 +18,12 @@ pub fn csv(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let delimiter = sheet
         .map(|sheet| sheet.delimiter)
         .filter(|&delimiter| delimiter != b' ');
+    let mark = sheet
+        .filter(|sheet| sheet.needs_mark)
+        .map_or("", |_| "\u{feff}");
     let mut writer = csv::WriterBuilder::new()
         .delimiter(delimiter.unwrap_or(b','))
-        .from_writer(Vec::new());
+        .from_writer(Vec::from(mark));
 
     let names = sheet.map_or(vec!["row".into()], header);
     for name in &names {
