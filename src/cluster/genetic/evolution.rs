@@ -168,11 +168,14 @@ impl<'a> Evolution<'a> {
 
     /// Drops genes or adds random cells until there are `size`, and runs Lloyd's algorithm.
     fn develop(&self, mut genes: Vec<Gene<'_>>, size: usize, rng: &mut Rng) -> Result<Individual> {
+        let step = blocks::work(size, self.points.dim(), TOURNAMENT);
         while genes.len() > size {
+            self.points.report_work(step)?;
             genes.swap_remove(dispensable(&genes, rng));
         }
         let mut centres: Vec<&[f64]> = genes.iter().map(|gene| gene.centre).collect();
         while centres.len() < size {
+            self.points.report_work(step)?;
             centres.push(self.neglected_cell(&centres, rng));
         }
         let start = Array2::from_shape_fn((size, self.points.dim()), |(row, column)| {

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, Axis};
 
 use crate::data::{Points, Rng};
 use crate::init::Urn;
-use crate::kernel::squared_distance;
+use crate::kernel::{blocks, squared_distance};
 
 /// A cell is bisected along at most this many axes, its widest. Bisecting every axis of wide data
 /// would put each row in a cell of its own at the first level, and leave no subtrees to swap.
@@ -107,6 +107,7 @@ fn add_subtree(
         end: index + 1,
     });
     let children = orthants(values, rows);
+    drop(points.report_work(8 * blocks::work(rows.len(), points.dim(), 0)));
     if children.len() > 1 && depth < MAX_DEPTH {
         for child in children {
             add_subtree(cells, points, &child, index, depth + 1);

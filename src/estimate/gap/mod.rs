@@ -173,6 +173,8 @@ impl GapStatistic {
                 .saturating_mul(self.references),
             |mut rng| {
                 ensure_room(observed, COPIES * size, last)?;
+                // A random number costs about as much as 64 multiply-adds.
+                observed.report_work(blocks::work(size, observed.dim(), 64))?;
                 let mut reference = null.draw(size, &mut rng);
                 reference.observer = observed.observer;
                 log_errors(&reference, first..=last)
