@@ -77,6 +77,17 @@ pub enum Error {
         rows: usize,
     },
 
+    /// The bounds on the sizes of clusters leave too little room for the rows, or ask for more.
+    #[error(
+        "k = {k} clusters of {least} to {most} rows each cannot hold the {rows} rows that have weight"
+    )]
+    UnmeetableSizes {
+        least: usize,
+        most: usize,
+        k: usize,
+        rows: usize,
+    },
+
     /// Some values are so huge that the other rows cannot be told apart beside them.
     #[error(
         "k = {k} clusters cannot be formed: the values span too many orders of magnitude, so the \

@@ -1,5 +1,6 @@
 //! Clustering with a given k.
 
+mod balanced;
 mod clustering;
 mod exact_1d;
 mod genetic;
@@ -11,6 +12,7 @@ mod restarts;
 mod swap;
 
 pub use crate::lloyd::StopReason;
+pub use balanced::Balanced;
 pub use clustering::{Assignment, ClusterProfile, Clustering, ColumnProfile, Profile};
 pub use exact_1d::*;
 pub use genetic::*;

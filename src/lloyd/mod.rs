@@ -8,6 +8,7 @@ mod bounds;
 mod engine;
 mod fit;
 mod learner;
+mod means;
 mod momentum;
 mod moves;
 mod relocate;

@@ -96,13 +96,7 @@ impl<'a> Solver<'a> {
         if self.fill_empty_clusters(&mut centres)? && reason == StopReason::Converged {
             reason = StopReason::Tolerance;
         }
-        Ok(Fit {
-            weights: (0..k).map(|cluster| self.totals.weight(cluster)).collect(),
-            errors: self.errors(&centres).collect(),
-            centres,
-            iterations,
-            reason,
-        })
+        Ok(self.totals.fit(centres, iterations, reason))
     }
 
     /// Whether moving from `centres` to `means` takes no more than `tolerance` off the error.
@@ -167,16 +161,7 @@ impl<'a> Solver<'a> {
         let empty = self.empty_clusters(centres.nrows());
         let relocated = (!empty.is_empty()).then(|| self.totals_with_relocation(centres, &empty));
         let totals = relocated.as_ref().unwrap_or(&self.totals);
-        let mut means = flat(centres).to_vec();
-        for (cluster, mean) in means.chunks_exact_mut(centres.ncols()).enumerate() {
-            if totals.rows(cluster) > 0 {
-                totals.mean(cluster, mean);
-                if !admit(self.points, mean) {
-                    mean.copy_from_slice(centre(centres, cluster));
-                }
-            }
-        }
-        Array2::from_shape_vec(centres.dim(), means).expect("the shape is unchanged")
+        totals.centres(self.points, centres)
     }
 
     /// Puts empty clusters on far rows until none is left. Returns whether there were any.

@@ -37,7 +37,13 @@ fn plain_clusterers<F: Float>() -> Named<dyn Clusterer<F>> {
         MiniBatch::new().restarts(3),
         Genetic::new().population(4).patience(2),
         Exact1d::new(),
+        Balanced::new().sizes(1..).tolerance(0.0),
     ]
+}
+
+/// Those that put equal sizes before nearness, which is of no use to an estimator.
+fn equal_clusterers<F: Float>() -> Named<dyn Clusterer<F>> {
+    named![Balanced::new().seed(1)]
 }
 
 /// The clusterers that take an initializer, each with its own from `init`.
@@ -141,10 +147,13 @@ pub struct Method<F> {
 /// Every clusterer: alone, from every initializer, and in every wrapper.
 pub fn clusterers<F: Float>() -> Vec<Method<F>> {
     let mut all = plain_clusterers();
+    all.extend(equal_clusterers());
     all.extend(paired!(initializers::<F>(), started_by));
     let wrapped: Named<dyn Clusterer<F>> = wrapped!(plain_clusterers::<F>());
+    let wrapped_equal: Named<dyn Clusterer<F>> = wrapped!(equal_clusterers::<F>());
     all.into_iter()
         .chain(wrapped)
+        .chain(wrapped_equal)
         .map(Method::fitting)
         .collect()
 }
@@ -208,7 +217,7 @@ impl<F: Float> Method<F> {
             (Call::Fit(clusterer), Some(weights)) => clusterer.fit_weighted(data, weights, k)?,
             (Call::Estimate(_), _) => self.try_estimate(data, weights)?.into_clustering(),
         };
-        assert_consistent(&model, data, weights);
+        assert_consistent(&model, data, weights, self.is("Balanced"));
         Ok(model)
     }
 
@@ -251,6 +260,11 @@ impl<F: Float> Method<F> {
     /// Whether distances are those between the rows as they are given.
     pub fn is_euclidean(&self) -> bool {
         !(self.is("Standardized") || self.is("Cosine"))
+    }
+
+    /// Whether a row may have to leave its nearest centre.
+    pub fn evens_sizes(&self) -> bool {
+        self.is("Balanced") && !self.is("sizes(1..)")
     }
 
     pub fn takes_one_column(&self) -> bool {

@@ -12,7 +12,8 @@ fn as_many_clusters_as_distinct_rows_leave_no_error() {
     let data = Array2::from_shape_fn((200, 2), |(row, column)| {
         [[1.0, 1.0], [2.0, 0.5], [-3.0, 0.0], [0.5, 4.0]][row % 7 % 4][column]
     });
-    check(clusterers::<f64>(), Method::has_room, |method| {
+    let is_free = |method: &Method<f64>| method.has_room() && !method.evens_sizes();
+    check(clusterers(), is_free, |method| {
         assert!(method.run(&method.fitted(&data), 4).inertia() < 1e-25);
     });
 }
@@ -64,7 +65,8 @@ fn the_inertia_of_sampled_data_still_covers_every_row() {
         .generate()
         .unwrap()
         .points;
-    check(clusterers::<f64>(), Method::is_plain, |method| {
+    let is_free = |method: &Method<f64>| method.is_plain() && !method.evens_sizes();
+    check(clusterers(), is_free, |method| {
         let model = method.run(&data, 2);
         assert_relative_eq!(
             model.inertia(),

@@ -21,11 +21,12 @@ fn the_inertia_covers_every_row_and_settled_centres_are_means() {
     check(methods::<f64>(), Method::has_room, |method| {
         let data = method.fitted(&data);
         let model = method.run(&data, 5);
-        assert_relative_eq!(
-            model.score(&data).unwrap(),
-            model.inertia(),
-            max_relative = 1e-9
-        );
+        let score = model.score(&data).unwrap();
+        if method.evens_sizes() {
+            assert!(score < model.inertia() * (1.0 + 1e-9));
+        } else {
+            assert_relative_eq!(score, model.inertia(), max_relative = 1e-9);
+        }
         if method.is_euclidean() {
             let errors = &data - &model.centroids().select(Axis(0), model.labels());
             assert_relative_eq!(errors.pow2().sum(), model.inertia(), max_relative = 1e-12);

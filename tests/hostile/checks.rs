@@ -7,8 +7,7 @@ use kfind::prelude::*;
 use kfind::{Error, Observer, Result};
 
 use crate::dice::Dice;
-use crate::input::{Input, table};
-use crate::support::assert_consistent;
+use crate::input::Input;
 
 /// `method`, made to fail the case if it iterates without end.
 pub fn watched<M>(method: M) -> Observed<M, impl Observer> {
@@ -33,6 +32,12 @@ pub fn warranted<T, F: Float>(outcome: Result<T>, input: &Input<F>, dice: &Dice)
         Error::Overflow => could_overflow(input),
         // Standard scores have zeros of their own.
         Error::ZeroRow { .. } => true,
+        Error::UnmeetableSizes {
+            least,
+            most,
+            k,
+            rows,
+        } => !(least.saturating_mul(k)..=most.saturating_mul(k)).contains(&rows),
         _ => false,
     };
     assert!(is_warranted, "unwarranted: {error}");
@@ -64,50 +69,6 @@ pub fn has_blurred_rows<F: Float>(input: &Input<F>) -> bool {
             .windows(2)
             .any(|pair| pair[0] != pair[1] && (pair[1] - pair[0]) / largest < 1e-114)
     })
-}
-
-/// Checks a model of `input`, and puts it to every use.
-pub fn use_model<F: Float>(model: &Clustering<F>, input: &Input<F>, dice: &mut Dice) {
-    let data = input.view();
-    assert_consistent(model, &data, input.weights());
-    let score = match input.weights() {
-        Some(weights) => model.score_weighted(&data, weights),
-        None => model.score(&data),
-    };
-    if let Some(score) = warranted(score, input, dice) {
-        assert!(score >= 0.0);
-    }
-
-    let (rows, columns) = (
-        dice.pick(&[0, 1, 2, 40]),
-        dice.option(&[data.ncols()], &[0, data.ncols() + 1]),
-    );
-    let more = table::<F>(dice, rows, columns);
-    dice.noted(&more);
-    if let Some(labels) = warranted(model.predict(&more), input, dice) {
-        assert!(labels.len() == rows && labels.iter().all(|&label| label < model.k()));
-    }
-    if let Ok(distances) = model.distances(&more) {
-        assert!(
-            distances.dim() == (rows, model.k())
-                && distances.iter().all(|&distance| distance >= F::zero())
-        );
-    }
-    assert!(
-        model
-            .score(&more)
-            .ok()
-            .is_none_or(|score| (0.0..f64::INFINITY).contains(&score))
-    );
-
-    #[cfg(feature = "plot")]
-    if dice.one_in(20) {
-        assert_drawn(warranted(
-            kfind::plot::Plot::new().clusters(model, &data),
-            input,
-            dice,
-        ));
-    }
 }
 
 #[cfg(feature = "plot")]

@@ -8,6 +8,8 @@ pub struct Dice {
     pub rng: Rng,
     /// Whether something was chosen that a call may rightly refuse.
     pub is_spoiled: bool,
+    /// Whether a clusterer was chosen whose labels need not be those of `predict`.
+    pub has_own_labels: bool,
     /// Whether to print what is chosen.
     is_loud: bool,
 }
@@ -17,6 +19,7 @@ impl Dice {
         Self {
             rng: Rng::new(case),
             is_spoiled: false,
+            has_own_labels: false,
             is_loud,
         }
     }

@@ -8,13 +8,17 @@ use kfind::summary::Summary;
 use kfind::synth::Blobs;
 use kfind::{Error, Result, table};
 
-use crate::checks::{Storable, has_blurred_rows, use_model, warranted, watched};
+use crate::checks::{Storable, has_blurred_rows, warranted, watched};
 use crate::dice::Dice;
 use crate::input::{Input, columns, labels, magnitude};
 use crate::methods::Chooser;
+use crate::model::use_model;
 use crate::support::{assert_consistent, assert_supported};
 
 pub fn try_one<F: Storable>(dice: &mut Dice) {
+    if dice.one_in(200) {
+        return reach_an_engine::<F>(dice);
+    }
     let columns = columns(dice);
     let input = &Input::<F>::new(dice, columns);
     let chooser = Chooser::new(dice, input.view().ncols());
@@ -30,6 +34,30 @@ pub fn try_one<F: Storable>(dice: &mut Dice) {
     }
 }
 
+/// Rows, columns and k for each engine that small tables never reach: the tree at each width, the
+/// float filter with a lane a row and a lane a column, and the byte filter with many centres and few.
+const ENGINE_SHAPES: [(usize, usize, usize); 8] = [
+    (300, 1, 5),
+    (2100, 2, 20),
+    (16_400, 3, 4),
+    (131_100, 4, 2),
+    (400, 12, 30),
+    (100, 300, 3),
+    (300, 64, 256),
+    (8200, 48, 3),
+];
+
+fn reach_an_engine<F: Float>(dice: &mut Dice) {
+    let (rows, columns, k) = dice.pick(&ENGINE_SHAPES);
+    let input = &Input::<F>::of_shape(dice, rows, columns);
+    let k = input.distinct_rows(k);
+    // Enough passes that every index repays its making.
+    let lloyd = Lloyd::new().max_iter(16).tolerance(0.0).seed(dice.seed());
+    let mut chooser = Chooser::new(dice, columns);
+    let clusterer = chooser.perhaps_wrapped(Box::new(lloyd));
+    fit_with(clusterer, k, input, chooser);
+}
+
 fn dataset<'a, F: Float>(input: &Input<F>, data: &'a ArrayRef2<F>) -> Result<Dataset<'a, F>> {
     match input.weights() {
         Some(weights) => Dataset::weighted(data, weights),
@@ -38,7 +66,7 @@ fn dataset<'a, F: Float>(input: &Input<F>, data: &'a ArrayRef2<F>) -> Result<Dat
 }
 
 fn some_k<F: Float>(input: &Input<F>, dice: &mut Dice) -> usize {
-    let distinct = input.distinct_rows();
+    let distinct = input.distinct_rows(usize::MAX);
     let legal = [1, 2, 3, 1 + dice.below(20), 50].map(|k| k.min(distinct));
     let k = dice.option(&legal, &[0, distinct + 1, usize::MAX]);
     dice.noted(k)
@@ -61,7 +89,16 @@ fn excuse<T, F: Float>(outcome: &Result<T>, input: &Input<F>, chooser: &mut Choo
 
 fn fit<F: Float>(input: &Input<F>, mut chooser: Chooser<'_>) {
     let k = some_k(input, chooser.dice);
-    let clusterer = watched(chooser.clusterer(Some(k)));
+    fit_with(chooser.clusterer(Some(k)), k, input, chooser);
+}
+
+fn fit_with<F: Float>(
+    clusterer: impl Clusterer<F>,
+    k: usize,
+    input: &Input<F>,
+    mut chooser: Chooser<'_>,
+) {
+    let clusterer = watched(clusterer);
     let outcome = match input.weights() {
         Some(weights) => clusterer.fit_weighted(&input.view(), weights, k),
         None => clusterer.fit(&input.view(), k),
@@ -136,7 +173,7 @@ fn estimate<F: Storable>(input: &Input<F>, mut chooser: Chooser<'_>) {
     let least = if chooser.is_mapped || has_blurred_rows(input) {
         1
     } else {
-        first.min(input.distinct_rows())
+        input.distinct_rows(first)
     };
     assert!(
         (least..=last).contains(&found.k()) || dice.is_spoiled,
@@ -195,7 +232,7 @@ fn summarise<F: Float>(input: &Input<F>, mut chooser: Chooser<'_>) {
     let outcome = if chooser.dice.one_in(2) {
         summary.fit(
             &watched(chooser.clusterer(None)),
-            chooser.dice.pick(&[1, 2]).min(input.distinct_rows()),
+            input.distinct_rows(chooser.dice.pick(&[1, 2])),
         )
     } else {
         summary
@@ -207,7 +244,7 @@ fn summarise<F: Float>(input: &Input<F>, mut chooser: Chooser<'_>) {
     chooser.dice.is_spoiled |=
         !summary.is_exact() && matches!(outcome, Err(Error::TooFewDistinctRows { .. }));
     if let Some(model) = warranted(outcome, input, chooser.dice) {
-        assert_consistent(&model, &summary.rows(), None);
+        assert_consistent(&model, &summary.rows(), None, chooser.dice.has_own_labels);
     }
 }
 

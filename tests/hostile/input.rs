@@ -33,6 +33,10 @@ impl<F: Float> Input<F> {
             _ => 4 + dice.below(40),
         };
         let columns = if rows > 1000 { columns.min(9) } else { columns };
+        Self::of_shape(dice, rows, columns)
+    }
+
+    pub fn of_shape(dice: &mut Dice, rows: usize, columns: usize) -> Self {
         let layout = match dice.below(20) {
             0..3 => Layout::Transposed,
             3..6 => Layout::Reversed,
@@ -95,9 +99,15 @@ impl<F: Float> Input<F> {
             .map(|row| self.view().row(row).mapv(F::into))
     }
 
-    pub fn distinct_rows(&self) -> usize {
+    /// Counted no further than `limit`.
+    pub fn distinct_rows(&self, limit: usize) -> usize {
         let bits = |row: Array1<f64>| row.mapv(|value| (value + 0.0).to_bits()).to_vec();
-        self.counted_rows().map(bits).collect::<BTreeSet<_>>().len()
+        let mut seen = BTreeSet::new();
+        let distinct = self
+            .counted_rows()
+            .map(bits)
+            .filter(|row| seen.insert(row.clone()));
+        distinct.take(limit).count()
     }
 }
 

@@ -10,6 +10,7 @@ mod entries;
 mod found;
 mod input;
 mod methods;
+mod model;
 #[path = "../support/mod.rs"]
 mod support;
 

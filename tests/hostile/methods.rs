@@ -30,11 +30,12 @@ macro_rules! chosen {
     }};
 }
 
-/// Sets the options that `Lloyd`, `KMeans` and `MiniBatch` share.
+/// Sets the options that `Lloyd`, `KMeans`, `MiniBatch` and `Balanced` share.
 macro_rules! iterating {
     ($chooser:ident, $method:expr, $k:expr, $most:expr) => {{
+        let method = $method;
         let dice = &mut *$chooser.dice;
-        let method = $method
+        let method = method
             .seed(dice.seed())
             .max_iter(dice.pick(&[0, 1, 3, $most, $most]))
             .tolerance(dice.amount(&[0.0, 0.0, 1e-6, 5e-324, 1.0, f64::MAX]))
@@ -115,8 +116,18 @@ impl<'a> Chooser<'a> {
         dice.noted(genetic)
     }
 
+    fn balanced(&mut self) -> Balanced {
+        let dice = &mut *self.dice;
+        dice.has_own_labels = true;
+        if dice.one_in(2) {
+            return Balanced::new();
+        }
+        let least = dice.pick(&[0, 0, 1, 2, 5, usize::MAX]);
+        Balanced::new().sizes(least..=dice.pick(&[0, 2, 10, 100, usize::MAX, usize::MAX]))
+    }
+
     pub fn clusterer<F: Float>(&mut self, k: Option<usize>) -> Box<dyn Clusterer<F>> {
-        let mut clusterer: Box<dyn Clusterer<F>> = match self.dice.below(8) {
+        let clusterer: Box<dyn Clusterer<F>> = match self.dice.below(9) {
             _ if self.dice.spoils() => chosen!(self, self.rogue(k)),
             0 | 1 if self.takes_one_column() => chosen!(self, Exact1d::new()),
             2 => Box::new(self.genetic()),
@@ -124,9 +135,17 @@ impl<'a> Chooser<'a> {
                 let size = self.dice.option(&[1, 7, 4096, usize::MAX], &[0]);
                 iterating!(self, MiniBatch::new().batch_size(size), k, 16)
             }
+            8 => iterating!(self, self.balanced(), k, usize::MAX),
             4 | 5 => iterating!(self, KMeans::new(), k, usize::MAX),
             _ => iterating!(self, Lloyd::new(), k, usize::MAX),
         };
+        self.perhaps_wrapped(clusterer)
+    }
+
+    pub fn perhaps_wrapped<F: Float>(
+        &mut self,
+        mut clusterer: Box<dyn Clusterer<F>>,
+    ) -> Box<dyn Clusterer<F>> {
         wrap!(self, clusterer);
         clusterer
     }

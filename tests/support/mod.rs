@@ -20,11 +20,13 @@ pub fn check_all<T>(
     assert!(failed.is_empty(), "{} failed: {failed:?}", failed.len());
 }
 
-/// The model has finite centres, no empty cluster, and the labels and inertia that it gives `data`.
+/// The model has finite centres, no empty cluster, and the labels that it gives `data`, unless it
+/// `has_own_labels`.
 pub fn assert_consistent<F: Float>(
     model: &Clustering<F>,
     data: &ArrayRef2<F>,
     weights: Option<&ArrayRef1<F>>,
+    has_own_labels: bool,
 ) {
     assert_eq!(model.centroids().dim(), (model.k(), data.ncols()));
     assert!(
@@ -51,6 +53,7 @@ pub fn assert_consistent<F: Float>(
     match model.predict(data) {
         // Only a row of weight zero can have no direction.
         Err(kfind::Error::ZeroRow { row }) => assert!(!counted.contains(&row)),
+        predicted if has_own_labels => assert_eq!(predicted.unwrap().len(), data.nrows()),
         predicted => assert_eq!(predicted.unwrap(), model.labels()),
     }
 }

@@ -1,0 +1,141 @@
+//! Lloyd's algorithm, with an assignment step that keeps to the sizes.
+
+use ndarray::Array2;
+
+use super::shortlists::Shortlists;
+use super::sizes::Sizes;
+use super::spill::spill;
+use super::transport::relabel;
+use crate::data::{Points, Progress};
+use crate::error::Result;
+use crate::kernel::blocks;
+use crate::lloyd::{Fit, Stop, StopReason};
+
+/// Listing costs n k d, so lists are kept until they yield less than this share of their first gain.
+const STALE: f64 = 0.2;
+
+/// Gains shrink fast, so all that are to come seldom add up to this many times the last.
+const REACH: f64 = 6.0;
+
+/// Rows to divide, and the sizes to keep to.
+#[derive(Clone, Copy)]
+pub(super) struct Problem<'a> {
+    pub points: &'a Points<'a>,
+    pub sizes: Sizes,
+}
+
+/// Where a descent begins: centres, and a guess at their prices.
+pub(super) struct Start {
+    pub centres: Array2<f64>,
+    pub prices: Vec<f64>,
+    /// Labels of the right sizes, if some are known.
+    pub labels: Option<Vec<u32>>,
+}
+
+impl Start {
+    pub(super) fn unpriced(centres: Array2<f64>) -> Self {
+        Self {
+            prices: vec![0.0; centres.nrows()],
+            centres,
+            labels: None,
+        }
+    }
+}
+
+/// Labels of the right sizes.
+pub(super) struct Division {
+    pub labels: Vec<u32>,
+    /// Their means and errors.
+    pub fit: Fit,
+    /// What one more row in each cluster would add to the error of the other rows.
+    pub prices: Vec<f64>,
+}
+
+impl Division {
+    /// A start from these centres and prices.
+    pub(super) fn restart(&self) -> Start {
+        Start {
+            centres: self.fit.centres.clone(),
+            prices: self.prices.clone(),
+            labels: None,
+        }
+    }
+}
+
+impl Problem<'_> {
+    /// Labels the rows for `start`, and then iterates. The error never rises, because every row's
+    /// own cluster is always on its list.
+    pub(super) fn descend(self, start: Start, stop: Stop) -> Result<Division> {
+        self.race(start, stop, f64::INFINITY)
+    }
+
+    /// As [`descend`](Self::descend), but gives up once an error of `rival` is out of reach.
+    pub(super) fn race(self, start: Start, stop: Stop, rival: f64) -> Result<Division> {
+        let work = blocks::work(self.points.len(), self.points.dim(), start.prices.len());
+        blocks::in_pool(4 * work, || self.iterate(start, stop, rival))
+    }
+
+    fn iterate(self, start: Start, stop: Stop, rival: f64) -> Result<Division> {
+        let Self { points, sizes } = self;
+        let Start {
+            centres,
+            mut prices,
+            labels,
+        } = start;
+        let mut lists = Shortlists::new(points, &centres, &prices)?;
+        let mut labels = labels.unwrap_or_else(|| lists.firsts());
+        spill(points, &centres, sizes, &mut labels)?;
+        lists.include(points, &centres, &labels);
+        relabel(points, &lists, sizes, &mut labels, &mut prices)?;
+        let mut fit = Fit::of_labels(points, &labels, &centres);
+
+        let (mut renews_lists, mut fresh_gain) = (true, 0.0);
+        let (mut iterations, mut reason) = (0, StopReason::MaxIterations);
+        while iterations < stop.max_iter {
+            iterations += 1;
+            points.report(Progress::Iteration {
+                k: fit.k(),
+                iteration: iterations,
+            })?;
+            if renews_lists {
+                drop(lists);
+                lists = Shortlists::new(points, &fit.centres, &prices)?;
+                lists.include(points, &fit.centres, &labels);
+            } else {
+                lists.remeasure(points, &fit.centres);
+            }
+            let mut next = labels.clone();
+            relabel(points, &lists, sizes, &mut next, &mut prices)?;
+            let (mut gain, has_moves) = (0.0, next != labels);
+            if has_moves {
+                let better = Fit::of_labels(points, &next, &fit.centres);
+                gain = fit.error() - better.error();
+                if gain > 0.0 {
+                    (labels, fit) = (next, better);
+                }
+            }
+            if fit.error() - rival > REACH * gain {
+                break;
+            }
+            let is_settled = gain <= stop.tolerance * fit.error();
+            if renews_lists && is_settled {
+                reason = if has_moves {
+                    StopReason::Tolerance
+                } else {
+                    StopReason::Converged
+                };
+                break;
+            }
+            if renews_lists {
+                fresh_gain = gain;
+            }
+            renews_lists = is_settled || gain < STALE * fresh_gain;
+        }
+        (fit.iterations, fit.reason) = (iterations, reason);
+        Ok(Division {
+            labels,
+            fit,
+            prices,
+        })
+    }
+}

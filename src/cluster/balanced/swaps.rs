@@ -1,0 +1,83 @@
+//! Which centres to take from where rows are scarce, and to which crowded clusters to give them.
+
+use ndarray::Array2;
+
+use super::descent::{Division, Start};
+use super::spill::members;
+use crate::data::Points;
+use crate::error::Result;
+use crate::kernel::blocks;
+use crate::lloyd::{bisect, cheapest_merges};
+
+/// A centre to take away, and a cluster to split with it.
+pub(super) struct Swap {
+    freed: usize,
+    split: usize,
+    halves: Array2<f64>,
+    /// What it would take off the error if no price changed. They do, so this is only a guide.
+    pub profit: f64,
+}
+
+impl Swap {
+    pub(super) fn apply(&self, start: &mut Start) {
+        for (half, cluster) in [self.split, self.freed].into_iter().enumerate() {
+            start
+                .centres
+                .row_mut(cluster)
+                .assign(&self.halves.row(half));
+        }
+        start.prices[self.freed] = start.prices[self.split];
+    }
+}
+
+/// Swaps that share no cluster, the most promising first.
+///
+/// As in plain k-means, a split gains and a merge costs. Here a centre also brings room for rows,
+/// which is worth their number times the price of the place.
+pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Result<Vec<Swap>> {
+    let Division {
+        labels,
+        fit,
+        prices,
+    } = division;
+    let members = members(labels, fit.k());
+    let worth_of_room = |cluster: usize| prices[cluster] * members[cluster].len() as f64;
+
+    let work = 16 * blocks::work(points.len(), points.dim(), 2);
+    let splits = blocks::map(members.iter(), work, |rows| bisect(&points.select(rows)));
+    let mut gains = Vec::new();
+    for (cluster, split) in splits.into_iter().enumerate() {
+        gains.extend(
+            split?.map(|split| (split.gain + worth_of_room(cluster), cluster, split.centres)),
+        );
+    }
+    gains.sort_by(|a, b| b.0.total_cmp(&a.0));
+
+    let mut losses = cheapest_merges(fit);
+    for merge in &mut losses {
+        merge
+            .pair
+            .sort_by(|&a, &b| worth_of_room(a).total_cmp(&worth_of_room(b)));
+        merge.cost += worth_of_room(merge.pair[0]);
+    }
+    losses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+
+    let (mut is_taken, mut swaps) = (vec![false; fit.k()], Vec::new());
+    for (gain, split, halves) in gains {
+        let is_free = |&cluster: &usize| cluster != split && !is_taken[cluster] && !is_taken[split];
+        if let Some(merge) = losses.iter().find(|merge| merge.pair.iter().all(is_free)) {
+            let [freed, kept] = merge.pair;
+            for cluster in [split, freed, kept] {
+                is_taken[cluster] = true;
+            }
+            let profit = gain - merge.cost;
+            swaps.push(Swap {
+                freed,
+                split,
+                halves,
+                profit,
+            });
+        }
+    }
+    Ok(swaps)
+}

@@ -1,0 +1,63 @@
+//! The update step: from labels, which need not be those of the nearest centres, to their means.
+
+use ndarray::Array2;
+
+use super::engine::Layout;
+use super::fit::{Fit, StopReason};
+use super::solver::admit;
+use super::totals::Totals;
+use super::{centre, flat};
+use crate::data::Points;
+use crate::kernel::{Move, UNASSIGNED, blocks};
+
+impl Fit {
+    /// The means of the clusters that `labels` name. None is empty, and each is about one of `centres`.
+    pub(crate) fn of_labels(points: &Points<'_>, labels: &[u32], centres: &Array2<f64>) -> Self {
+        let layout = Layout {
+            rows: points.rows(),
+            weights: points.weights(),
+            order: None,
+        };
+        let join = |row| Move {
+            row: row as u32,
+            from: UNASSIGNED,
+        };
+        let parts = blocks::ranges(labels.len(), blocks::rows_per_block(points.dim(), 0));
+        let joins: Vec<Vec<Move>> = parts.map(|rows| rows.map(join).collect()).collect();
+        let totals = Totals::of_batch(layout, labels, flat(centres), &joins);
+        totals.fit(totals.centres(points, centres), 0, StopReason::Given)
+    }
+}
+
+impl Totals {
+    /// The mean of each cluster, as a centre of `points`. One that has none keeps its old centre.
+    pub(super) fn centres(&self, points: &Points<'_>, centres: &Array2<f64>) -> Array2<f64> {
+        let mut means = flat(centres).to_vec();
+        for (cluster, mean) in means.chunks_exact_mut(centres.ncols()).enumerate() {
+            if self.rows(cluster) > 0 {
+                self.mean(cluster, mean);
+                if !admit(points, mean) {
+                    mean.copy_from_slice(centre(centres, cluster));
+                }
+            }
+        }
+        Array2::from_shape_vec(centres.dim(), means).expect("the shape is unchanged")
+    }
+
+    /// The fit that `centres` are to these clusters.
+    pub(super) fn fit(&self, centres: Array2<f64>, iterations: usize, reason: StopReason) -> Fit {
+        let clusters = 0..centres.nrows();
+        Fit {
+            weights: clusters
+                .clone()
+                .map(|cluster| self.weight(cluster))
+                .collect(),
+            errors: clusters
+                .map(|cluster| self.error(cluster, centre(&centres, cluster)))
+                .collect(),
+            centres,
+            iterations,
+            reason,
+        }
+    }
+}
