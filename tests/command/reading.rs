@@ -42,6 +42,7 @@ fn variants_give_the_clean_table_without_a_flag() {
         "sep=;\nx;y\n1.5;-2\n3;4000\n5;6.25\n",
         "x,y\ncm,kg\n1.5,-2\nx,y\n3,4000\n5,6.25\n",
         "x,y,grade\n1.5,-2,Average\n3,4000,Good\n5,6.25,Average\n",
+        "who,x,y\nAl,1.5,-2\nBo,3,4000\nMax,5,6.25\nMin,1.5,-2\n",
         "x,y,seat\n1.5,-2,1st\n3,4000,3rd\n5,6.25,3rd\n",
         "on,x,y\n2024-03-01T09:30,1.5,-2\n3/1/24,3,4000\n01.03.2024,5,6.25\n",
         "on,at,x,y\n1 Mar 2024,9:30,1.5,-2\n,,3,4000\n,,5,6.25\n",

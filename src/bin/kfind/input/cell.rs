@@ -115,7 +115,7 @@ impl<'a> Number<'a> {
     }
 
     pub fn is_money(self) -> bool {
-        self.unit.contains(CURRENCIES)
+        !self.unit.is_empty() && self.unit.contains(CURRENCIES)
     }
 }
 
@@ -160,9 +160,10 @@ fn read(text: &str, mark: char, grouper: char) -> Option<f64> {
             return None;
         }
     }
-    let whole = whole.replace(parts, "");
-    match fraction {
-        "" => whole.parse().ok(),
-        _ => format!("{whole}.{fraction}").parse().ok(),
+    let mut digits = String::with_capacity(text.len() + 1);
+    digits.extend(whole.chars().filter(|&c| !parts(c)));
+    if !fraction.is_empty() {
+        digits.extend([".", fraction]);
     }
+    digits.parse().ok()
 }

@@ -113,6 +113,7 @@ fn sort_columns<'a>(
                 "to cluster by ids, dates or codes, pass --include {}",
                 doubted.join(",")
             ),
+            _ if !input.ignore.is_empty() => "--ignore leaves none".into(),
             (true, 1) => {
                 "if the line has several cells, give their separator with --delimiter".into()
             }

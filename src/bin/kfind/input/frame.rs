@@ -8,7 +8,7 @@ use crate::{Result, counted};
 /// How many rows at either end are searched.
 const PROBE: usize = 20;
 
-const SUMMARIES: [&str; 9] = [
+const SUMMARIES: [&str; 7] = [
     "total",
     "grand total",
     "sum",
@@ -16,8 +16,6 @@ const SUMMARIES: [&str; 9] = [
     "mean",
     "median",
     "count",
-    "min",
-    "max",
 ];
 
 /// The columns, and at least one row with a cell for each.
@@ -127,7 +125,13 @@ fn closing_row(rows: &[Record]) -> Option<&'static str> {
     };
     let names_summary = last.texts().enumerate().any(|(index, text)| {
         let word = text.to_lowercase();
-        SUMMARIES.contains(&word.trim_end_matches([':', 's'])) && is_unique(index)
+        is_unique(index)
+            && match word.trim_end_matches([':', 's']) {
+                // These are also people.
+                "min" => holds_extremes(last, above, f64::min),
+                "max" => holds_extremes(last, above, f64::max),
+                word => SUMMARIES.contains(&word),
+            }
     });
     // A word among the data is no summary, however it reads.
     let words = filled(last).len() - count_numbers(last);
@@ -143,15 +147,29 @@ fn closing_row(rows: &[Record]) -> Option<&'static str> {
     }
 }
 
+fn value(row: &Record, index: usize) -> Option<f64> {
+    Some(
+        Cell::new(row.cells.get(index)?.trim())
+            .number()?
+            .any_value(),
+    )
+}
+
+/// Whether every number of `last` repeats the one that `pick` chooses from its column.
+fn holds_extremes(last: &Record, above: &[Record], pick: fn(f64, f64) -> f64) -> bool {
+    (0..last.cells.len()).all(|index| {
+        let extreme = || {
+            above
+                .iter()
+                .filter_map(|row| value(row, index))
+                .reduce(pick)
+        };
+        value(last, index).is_none_or(|own| Some(own) == extreme())
+    })
+}
+
 /// Whether two or more cells of `last`, and most of its numbers, are the sums of their columns.
 fn holds_sums(last: &Record, above: &[Record]) -> bool {
-    let value = |row: &Record, index: usize| {
-        Some(
-            Cell::new(row.cells.get(index)?.trim())
-                .number()?
-                .any_value(),
-        )
-    };
     let is_sum = |&index: &usize| {
         value(last, index).is_some_and(|total| {
             // Most rows fail at once, by being no larger than their neighbours.

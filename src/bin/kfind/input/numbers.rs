@@ -19,50 +19,56 @@ pub struct Survey<'a> {
     input: &'a Input,
     /// The commonest unit. A number in another counts as text.
     pub unit: &'a str,
+    /// Each row's value under either decimal mark, or NaN if it has none.
+    readings: Vec<[f64; 2]>,
     numbers: usize,
     /// The rows that hold something else than a number or a gap.
     strays: Vec<&'a Record>,
     /// How many numbers show a decimal point, and how many a comma.
     marks: [usize; 2],
     ambiguous: Option<&'a Record>,
+    has_leading_zeros: bool,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(column: Column, rows: &'a [Record], input: &'a Input) -> Self {
+        let mut has_leading_zeros = false;
+        let cells = Vec::from_iter(rows.iter().map(|row| {
+            let text = row.text(column.index);
+            has_leading_zeros |= is_padded(text);
+            match input.missing.iter().any(|word| word.trim() == text) {
+                true => Cell::Missing,
+                false => Cell::new(text),
+            }
+        }));
+        let numbers = || cells.iter().filter_map(|cell| cell.number());
+        // A currency is often written on only some of the amounts.
+        let currency = numbers()
+            .find(|number| number.is_money())
+            .map(|number| number.unit);
+        let unit = currency.unwrap_or_else(|| commonest(numbers().map(|number| number.unit)));
+        let fits = |number: Number| {
+            let needs_none = currency.is_some() || number.any_value() == 0.0;
+            number.unit == unit || (number.unit.is_empty() && needs_none)
+        };
+
         let mut survey = Self {
             column,
             rows,
             input,
-            unit: "",
+            unit,
+            readings: vec![[f64::NAN; 2]; rows.len()],
             numbers: 0,
             strays: Vec::new(),
             marks: [0; 2],
             ambiguous: None,
+            has_leading_zeros,
         };
-        let cells = Vec::from_iter(rows.iter().map(|row| survey.cell(row)));
-        let mut units = BTreeMap::<&str, usize>::new();
-        for number in cells.iter().filter_map(|cell| cell.number()) {
-            *units.entry(number.unit).or_default() += 1;
-        }
-        // A currency is often written on only some of the amounts.
-        let money = cells
-            .iter()
-            .filter_map(|cell| cell.number())
-            .find(|number| number.is_money());
-        let commonest = units
-            .into_iter()
-            .rev()
-            .max_by_key(|&(_, count)| count)
-            .map(|(unit, _)| unit);
-        survey.unit = money.map(|number| number.unit).or(commonest).unwrap_or("");
-
-        let fits = |number: Number| {
-            number.unit == survey.unit
-                || (number.unit.is_empty() && (money.is_some() || number.any_value() == 0.0))
-        };
-        for (row, cell) in rows.iter().zip(cells) {
+        for ((row, cell), reading) in rows.iter().zip(cells).zip(&mut survey.readings) {
             match cell {
                 Cell::Number(number) if fits(number) => {
+                    *reading = [Mark::Point, Mark::Comma]
+                        .map(|mark| number.value(mark).unwrap_or(f64::NAN));
                     survey.numbers += 1;
                     if let Some(mark) = number.shows() {
                         survey.marks[mark as usize] += 1;
@@ -78,13 +84,6 @@ impl<'a> Survey<'a> {
 
     fn text(&self, row: &'a Record) -> &'a str {
         row.text(self.column.index)
-    }
-
-    fn cell(&self, row: &'a Record) -> Cell<'a> {
-        match self.text(row) {
-            text if self.input.missing.iter().any(|word| word.trim() == text) => Cell::Missing,
-            text => Cell::new(text),
-        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -110,15 +109,9 @@ impl<'a> Survey<'a> {
 
     /// Why its numbers seem to be no measurements, if they do.
     pub fn doubt(&self, is_alone: bool) -> Option<&'static str> {
-        let is_padded = |row: &'a Record| {
-            let text = self.text(row);
-            text.len() > 3
-                && text.starts_with('0')
-                && text.bytes().all(|byte| byte.is_ascii_digit())
-        };
         if is_alone {
             None
-        } else if self.rows.iter().any(is_padded) {
+        } else if self.has_leading_zeros {
             Some("its leading zeros mark it as a code")
         } else if self.counts_rows() {
             Some("it numbers the rows")
@@ -131,8 +124,8 @@ impl<'a> Survey<'a> {
         if self.numbers < MIN_COUNTER_ROWS || self.marks != [0; 2] {
             return false;
         }
-        let numbers = self.rows.iter().filter_map(|row| self.cell(row).number());
-        let mut values = Vec::from_iter(numbers.map(Number::any_value));
+        let values = self.readings.iter().map(|reading| reading[0]);
+        let mut values = Vec::from_iter(values.filter(|value| !value.is_nan()));
         values.sort_by(f64::total_cmp);
         is_run(&values)
     }
@@ -170,26 +163,24 @@ impl<'a> Survey<'a> {
         if let Some(&row) = self.strays.first() {
             return Err(self.stray(row));
         }
-        let value = |row: &'a Record| match self.cell(row).number() {
-            None => Ok(f64::NAN),
-            Some(number) => number.value(mark).ok_or_else(|| {
-                self.fault(
-                    row,
-                    "has another decimal sign than the rest of its column; mend it",
-                )
-            }),
+        let value = |(row, reading): (&'a Record, &[f64; 2])| match reading[mark as usize] {
+            value if !value.is_nan() || reading.iter().all(|other| other.is_nan()) => Ok(value),
+            _ => Err(self.fault(
+                row,
+                "has another decimal sign than the rest of its column; mend it",
+            )),
         };
-        self.rows.iter().map(value).collect()
+        self.rows.iter().zip(&self.readings).map(value).collect()
     }
 
     fn stray(&self, row: &'a Record) -> crate::Error {
-        let problem = match (self.cell(row).number(), self.unit) {
+        let problem = match (Cell::new(self.text(row)).number(), self.unit) {
             (None, _) => "is not a number".into(),
             (Some(_), "") => "has a unit, unlike the rest".into(),
             (Some(_), unit) => format!("is not in {unit}, unlike the rest"),
         };
         let remedy = match self.is_text() {
-            true => "the column holds text, which has no distance".into(),
+            true => "text has no distance, so turn it into numbers".into(),
             false => format!(
                 "mend it, or count it as missing with --missing {}",
                 quoted(self.text(row))
@@ -207,6 +198,17 @@ impl<'a> Survey<'a> {
         )
         .into()
     }
+}
+
+fn is_padded(text: &str) -> bool {
+    text.len() > 3 && text.starts_with('0') && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn commonest<'a>(units: impl Iterator<Item = &'a str>) -> &'a str {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    units.for_each(|unit| *counts.entry(unit).or_default() += 1);
+    let most = counts.into_iter().rev().max_by_key(|&(_, count)| count);
+    most.map_or("", |(unit, _)| unit)
 }
 
 /// `text` as one word of a shell command.
