@@ -2,6 +2,7 @@
 
 mod assemble;
 mod assign;
+mod fence;
 mod incomplete;
 mod matching;
 mod members;
@@ -26,6 +27,7 @@ use ndarray::{Array2, ArrayView2};
 use crate::data::{Float, Transform, widened};
 use crate::lloyd::StopReason;
 use members::Fingerprint;
+use reach::Reaches;
 use sites::{Anchors, Sites};
 
 /// k clusters, each with a centre, and a label for every row. No cluster is empty.
@@ -50,7 +52,7 @@ pub struct Clustering<F> {
     /// `None` where they are the centres.
     anchors: Option<Anchors<F>>,
     /// How far from each anchor a row may lie, in working units. `None` if no rows have shown that.
-    reaches: Option<Vec<f64>>,
+    reaches: Option<Reaches>,
     /// The means of the clusters in working coordinates, unless they are the centres. They give the
     /// inertia about any other point, without the rows.
     means: Option<Array2<f64>>,
@@ -84,6 +86,8 @@ impl<F: Float> Clustering<F> {
         Self {
             labels: Vec::new(),
             own_labels: None,
+            // This lets go of the sampled distances.
+            reaches: self.reaches.map(|reaches| reaches.to_vec().into()),
             ..self
         }
     }

@@ -80,7 +80,9 @@ impl<F: Float> Clustering<F> {
         {
             self.anchors = Some(anchors);
         } else {
-            self.reaches = self.reaches.map(|reaches| reordered(&reaches, &order));
+            self.reaches = self
+                .reaches
+                .map(|reaches| reordered(&reaches, &order).into());
         }
         Ok(self)
     }

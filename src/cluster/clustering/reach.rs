@@ -1,47 +1,153 @@
 //! How far from an anchor the rows of its cluster lie. A row beyond that is an outlier.
-//!
-//! The reach is a fence on the distances of the fitted rows, in the manner of Tukey's: their median,
-//! plus a multiple of the way from there to their ninth decile. It assumes no shape and no number
-//! of columns.
+
+use std::fmt;
+use std::ops::Deref;
+use std::panic::UnwindSafe;
+use std::sync::{Arc, LazyLock};
+
+use ndarray::Array2;
 
 use super::Clustering;
+use super::assemble::sizes;
+use super::fence::{Distances, FEW, Spoke};
+use super::sites::Anchors;
 use crate::data::{Float, Points};
-use crate::kernel::{Neighbours, squared_distance};
+use crate::kernel::{Neighbours, Rows, distances_to_centres, squared_distance};
 use crate::lloyd::{centre, flat};
-
-/// The longest tail that the distances of a Gaussian can have is that of χ² with one degree of
-/// freedom, where one direction dominates many others. This multiple leaves 0.4% of it outside.
-const FENCE: f64 = 3.5;
-
-/// The quantiles of this many distances are too uncertain to stand alone. The fence is twice as
-/// wide there, and narrows as they grow in number.
-const FEW: usize = 10;
 
 /// The rows of a cluster that are measured, which fix its fence to about a tenth.
 const SAMPLE: usize = 400;
 
-/// A sampled row's distance to its anchor, and the weight that it stands for.
-#[derive(Clone, Copy, Debug)]
-struct Spoke {
-    length: f64,
-    weight: f64,
+/// A cluster with less of the weight than this may be nothing but outliers.
+const LIGHT: f64 = 0.06;
+
+/// The reach of each anchor. It is worked out on first use, because sorting the distances would add
+/// half to the time of a small fit.
+#[derive(Clone)]
+pub(super) struct Reaches(Arc<LazyLock<Vec<f64>, Task>>);
+
+type Task = Box<dyn FnOnce() -> Vec<f64> + Send + UnwindSafe>;
+
+impl From<Vec<f64>> for Reaches {
+    fn from(reaches: Vec<f64>) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(|| reaches))))
+    }
+}
+
+impl Deref for Reaches {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl PartialEq for Reaches {
+    fn eq(&self, other: &Self) -> bool {
+        self[..] == other[..]
+    }
+}
+
+impl fmt::Debug for Reaches {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self[..].fmt(f)
+    }
 }
 
 impl<F: Float> Clustering<F> {
-    /// The reach of each anchor, from the `points` that have been labelled.
-    pub(super) fn measure_reaches(&self, points: &Points<'_>) -> Vec<f64> {
-        let (spokes, owners) = (self.spokes(points), self.anchor_labels());
-        let pooled = Distances::of(spokes.concat(), points.is_spherical);
+    /// The reaches that the `points` which have been labelled show.
+    pub(super) fn measure_reaches(&self, points: &Points<'_>) -> Reaches {
+        let (rows, weights) = self.sample(points);
+        let labels = Vec::from_iter(rows.iter().map(|&row| self.labels[row] as u32));
+        let sample = match rows.len() == points.len() {
+            true => points.rows().borrowed(),
+            false => points.rows().select(&rows),
+        };
+        let survey = Survey {
+            squares: match &self.anchors {
+                None => distances_to_centres(&sample, 0, &labels, flat(&self.centres.working)),
+                Some(anchors) => squares_to_anchors(&sample, anchors),
+            },
+            labels,
+            weights,
+            are_chords: points.is_spherical,
+            owners: self.anchor_labels(),
+            centres: self.centres.working.clone(),
+            cluster_weights: self.cluster_weights.clone(),
+        };
+        Reaches(Arc::new(LazyLock::new(Box::new(move || survey.reaches()))))
+    }
+
+    /// All the rows of a small cluster and a sample of a large one, with the weights they stand for.
+    fn sample(&self, points: &Points<'_>) -> (Vec<usize>, Vec<f64>) {
+        let rate = |(&size, weight): (&usize, &f64)| match size {
+            ..=SAMPLE => f64::INFINITY,
+            _ => SAMPLE as f64 / weight,
+        };
+        let rates = Vec::from_iter(self.sizes.iter().zip(&self.cluster_weights).map(rate));
+        let room = points
+            .len()
+            .min(self.k().saturating_mul(SAMPLE + SAMPLE / 8));
+        let (mut rows, mut weights) = (Vec::with_capacity(room), Vec::with_capacity(room));
+        for (row, &label) in self.labels.iter().enumerate() {
+            let (weight, rate) = (points.weight(row), rates[label]);
+            if golden_fraction(row) < rate * weight {
+                rows.push(row);
+                weights.push(weight.max(rate.recip()));
+            }
+        }
+        (rows, weights)
+    }
+}
+
+/// The squared distance from each of `rows` to its nearest anchor.
+fn squares_to_anchors<F>(rows: &Rows<'_>, anchors: &Anchors<F>) -> Vec<f64> {
+    let each = Vec::from_iter(0..anchors.owners.len());
+    let search = Neighbours::new(rows, flat(&anchors.sites.working), &each, each.len().min(2));
+    let mut squares = Vec::with_capacity(rows.len());
+    search.visit(0..rows.len(), &mut |_, nearest| {
+        // A row that is itself an anchor says nothing of new rows. Its next anchor does.
+        let (first, next) = (nearest[0], nearest[nearest.len() - 1]);
+        let are_siblings = anchors.owners[first.anchor] == anchors.owners[next.anchor];
+        let is_anchor = first.squared_distance == 0.0 && are_siblings;
+        squares.push(if is_anchor { next } else { first }.squared_distance);
+    });
+    squares
+}
+
+/// What a fit leaves to work out its reaches from.
+struct Survey {
+    /// For each of at least one sampled row: its cluster, its squared distance, and its weight.
+    labels: Vec<u32>,
+    squares: Vec<f64>,
+    weights: Vec<f64>,
+    are_chords: bool,
+    owners: Vec<usize>,
+    centres: Array2<f64>,
+    cluster_weights: Vec<f64>,
+}
+
+impl Survey {
+    fn reaches(&self) -> Vec<f64> {
+        let mut spokes = vec![Vec::new(); self.centres.nrows()];
+        for ((&label, square), &weight) in self.labels.iter().zip(&self.squares).zip(&self.weights)
+        {
+            let length = square.sqrt();
+            spokes[label as usize].push(Spoke { length, weight });
+        }
+        let step = self.labels.len().div_ceil(10 * SAMPLE);
+        let pooled = Vec::from_iter(spokes.iter().flatten().step_by(step).copied());
+        let pooled = Distances::of(&pooled, self.are_chords);
         // Outliers are far fewer than a tenth of all rows, though not of every cluster's.
         let trusted = pooled.quantile(0.9, pooled.len());
         let usual = pooled.fence(trusted);
 
-        let anchor_counts = super::assemble::sizes(&owners, self.k());
-        let reach = |(cluster, spokes): (usize, Vec<Spoke>)| {
+        let anchor_counts = sizes(&self.owners, spokes.len());
+        let reach = |(cluster, spokes): (usize, &Vec<Spoke>)| {
             if spokes.is_empty() {
                 return usual;
             }
-            let own = Distances::of(spokes, points.is_spherical);
+            let own = Distances::of(spokes, self.are_chords);
             let median = own.quantile(0.5, own.len());
             let fence = if median > usual && self.is_scatter(cluster, median) {
                 usual
@@ -54,74 +160,20 @@ impl<F: Float> Clustering<F> {
             let rows = (own.len() as f64 / anchor_counts[cluster] as f64).max(2.0);
             fence * ((rows + 1.0) / (rows - 1.0)).sqrt()
         };
-        let reaches: Vec<f64> = spokes.into_iter().enumerate().map(reach).collect();
-        owners.into_iter().map(|owner| reaches[owner]).collect()
+        let reaches = Vec::from_iter(spokes.iter().enumerate().map(reach));
+        self.owners.iter().map(|&owner| reaches[owner]).collect()
     }
 
     /// Whether a cluster that is much wider than the rest is only outliers that drew a centre to
     /// themselves: it is light, and not small beside its distance from the next.
     fn is_scatter(&self, cluster: usize, radius: f64) -> bool {
-        let centres = &self.centres.working;
         let is_close = |other: usize| {
-            let gap = squared_distance(centre(centres, cluster), centre(centres, other)).sqrt();
-            other != cluster && gap < 4.0 * radius
+            let gap =
+                squared_distance(centre(&self.centres, cluster), centre(&self.centres, other));
+            other != cluster && gap.sqrt() < 4.0 * radius
         };
         let total: f64 = self.cluster_weights.iter().sum();
-        self.cluster_weights[cluster] < 0.06 * total && (0..self.k()).any(is_close)
-    }
-
-    /// For each cluster, all its rows or a sample that follows their weights.
-    fn spokes(&self, points: &Points<'_>) -> Vec<Vec<Spoke>> {
-        let rate = |(&size, weight): (&usize, &f64)| match size {
-            ..=SAMPLE => f64::INFINITY,
-            _ => SAMPLE as f64 / weight,
-        };
-        let rates: Vec<f64> = (self.sizes.iter().zip(&self.cluster_weights).map(rate)).collect();
-        let chance = |row: usize| rates[self.labels[row]] * points.weight(row);
-        let rows: Vec<usize> = (0..points.len())
-            .filter(|&row| golden_fraction(row) < chance(row))
-            .collect();
-
-        let mut spokes = vec![Vec::new(); self.k()];
-        for (&row, squared) in rows.iter().zip(self.squared_lengths(points, &rows)) {
-            spokes[self.labels[row]].push(Spoke {
-                length: squared.sqrt(),
-                weight: points.weight(row) / chance(row).min(1.0),
-            });
-        }
-        spokes
-    }
-
-    /// The squared distance from each of `rows` to its anchor.
-    fn squared_lengths(&self, points: &Points<'_>, rows: &[usize]) -> Vec<f64> {
-        let mut lengths = Vec::with_capacity(rows.len());
-        let Some(anchors) = &self.anchors else {
-            let mut values = Vec::new();
-            lengths.extend(rows.iter().map(|&row| {
-                values.clear();
-                points.rows().append_row(row, &mut values);
-                squared_distance(&values, centre(&self.centres.working, self.labels[row]))
-            }));
-            return lengths;
-        };
-        let (sample, each) = (
-            points.rows().select(rows),
-            Vec::from_iter(0..anchors.owners.len()),
-        );
-        let search = Neighbours::new(
-            &sample,
-            flat(&anchors.sites.working),
-            &each,
-            each.len().min(2),
-        );
-        search.visit(0..rows.len(), &mut |_, nearest| {
-            // A row that is itself an anchor says nothing of new rows. Its next anchor does.
-            let (first, next) = (nearest[0], nearest[nearest.len() - 1]);
-            let are_siblings = anchors.owners[first.anchor] == anchors.owners[next.anchor];
-            let is_anchor = first.squared_distance == 0.0 && are_siblings;
-            lengths.push(if is_anchor { next } else { first }.squared_distance);
-        });
-        lengths
+        self.cluster_weights[cluster] < LIGHT * total && (0..self.centres.nrows()).any(is_close)
     }
 }
 
@@ -139,76 +191,5 @@ pub(super) fn from_inertias(weights: &[f64], inertias: &[f64], sizes: &[usize]) 
 
 /// Numbers that spread evenly over 0 to 1, also along every second or every nth row.
 fn golden_fraction(row: usize) -> f64 {
-    f64::from((row as u32).wrapping_mul(0x9e37_79b9)) / 2.0_f64.powi(32)
-}
-
-/// Distinct distances in rising order, so that a repeated row equals a heavier one.
-struct Distances {
-    lengths: Vec<f64>,
-    /// The weight up to and including each.
-    totals: Vec<f64>,
-    /// Whether they are between unit vectors.
-    are_chords: bool,
-}
-
-impl Distances {
-    /// `spokes` is not empty.
-    fn of(mut spokes: Vec<Spoke>, are_chords: bool) -> Self {
-        spokes.sort_unstable_by_key(|spoke| spoke.length.to_bits());
-        let mut total = 0.0;
-        let runs = spokes.chunk_by(|a, b| a.length == b.length).map(|run| {
-            total += run.iter().map(|spoke| spoke.weight).sum::<f64>();
-            (run[0].length, total)
-        });
-        let (lengths, totals) = runs.unzip();
-        Self {
-            lengths,
-            totals,
-            are_chords,
-        }
-    }
-
-    fn len(&self) -> usize {
-        self.lengths.len()
-    }
-
-    /// A quantile of the `count` shortest.
-    fn quantile(&self, share: f64, count: usize) -> f64 {
-        // The slack keeps a tie a tie when all weights are scaled.
-        let weight = share * self.totals[count - 1] * (1.0 - 1e-12);
-        self.lengths[self.totals.partition_point(|&total| total < weight)]
-    }
-
-    /// Fences the distances up to `start`, then all that this takes in, and so on. Outliers beyond
-    /// a gap are never reached, however many they are (the forward search of Atkinson and Riani).
-    fn fence(&self, start: f64) -> f64 {
-        let within = |limit: f64| self.lengths.partition_point(|&length| length <= limit);
-        let mut count = within(start);
-        loop {
-            let (median, decile) = (self.quantile(0.5, count), self.quantile(0.9, count));
-            let multiple = FENCE * (1.0 + FEW as f64 / count as f64);
-            let on_sphere = self
-                .are_chords
-                .then(|| chord_fence(median, decile, multiple));
-            let fence = (on_sphere.flatten()).unwrap_or(median + multiple * (decile - median));
-            // A handful of distances may be equal by chance, or by symmetry.
-            let fence = fence.max(median * (1.0 + 3.0 / count as f64));
-            match within(fence) {
-                more if more > count => count = more,
-                _ => return fence,
-            }
-        }
-    }
-}
-
-/// The fence for distances between unit vectors, if it differs from the plain one.
-///
-/// These crowd together below √2, where a plain fence would take in unrelated directions. The
-/// tangent of the angle is the distance that a row had before it was scaled to unit length, so it is
-/// fenced instead. Where the tangents vary widely, rows come near the origin, and their tail is too
-/// long for that.
-fn chord_fence(median: f64, decile: f64, multiple: f64) -> Option<f64> {
-    let [median, decile] = [median, decile].map(|chord| libm::tan(2.0 * libm::asin(0.5 * chord)));
-    let fence = median + multiple * (decile - median);
-    (median < decile && decile < 1.6 * median).then(|| 2.0 * libm::sin(0.5 * libm::atan(fence)))
+    f64::from((row as u32).wrapping_mul(0x9e37_79b9)) / (1_u64 << 32) as f64
 }

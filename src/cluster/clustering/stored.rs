@@ -74,7 +74,7 @@ impl<F: Float> Serialize for Clustering<F> {
             labels: (&self.labels).into(),
             own_labels: Since::new(self.own_labels),
             sizes: Since::new((&self.sizes).into()),
-            reaches: Since::new(self.reaches.as_ref().map(Into::into)),
+            reaches: Since::new(self.reaches.as_deref().map(Into::into)),
             means: Since::new(self.means.as_ref().map(|means| flat(means).into())),
             anchors: Since::new(self.anchors.as_ref().map(|anchors| StoredAnchors {
                 points: flat(&anchors.sites.working).into(),
@@ -119,7 +119,8 @@ impl<F: Float> Stored<'_, F> {
         let model = Clustering {
             centres: sites(self.centres, k, "centres")?,
             anchors: anchors.transpose()?,
-            reaches: self.reaches.at(version)?.flatten().map(Cow::into_owned),
+            reaches: (self.reaches.at(version)?.flatten())
+                .map(|reaches| reaches.into_owned().into()),
             means: means.map(|means| means.working),
             transforms: self.transforms.into_owned(),
             sizes: stored_sizes.map_or_else(|| sizes(&self.labels, k), Cow::into_owned),
@@ -174,10 +175,9 @@ impl<F: Float> Clustering<F> {
                 && (self.labels.is_empty() || self.sizes == sizes(&self.labels, self.k())),
             "its sizes are not those of its clusters",
         )?;
-        let fit =
-            |reaches: &Vec<f64>| reaches.len() == self.anchors().nrows() && are_amounts(reaches);
+        let fit = |reaches: &[f64]| reaches.len() == self.anchors().nrows() && are_amounts(reaches);
         STORED.check(
-            self.reaches.as_ref().is_none_or(fit),
+            self.reaches.as_deref().is_none_or(fit),
             "its reaches are not one an anchor, finite and not negative",
         )?;
         match rows {
@@ -193,7 +193,7 @@ impl<F: Float> Clustering<F> {
         let exponent = Transform::exponent(&self.transforms);
         (reaches.iter_mut()).for_each(|reach| *reach = libm::scalbn(*reach, exponent));
         // An inertia of zero may have underflowed, and then says nothing.
-        self.reaches = (self.inertia() > 0.0 && are_amounts(&reaches)).then_some(reaches);
+        self.reaches = (self.inertia() > 0.0 && are_amounts(&reaches)).then(|| reaches.into());
 
         if self.transforms.last() == Some(&Transform::Normalize) {
             // The mean of unit vectors lies along their centre, short of it by half their mean error.

@@ -70,7 +70,8 @@ impl<'a> Number<'a> {
                 } else {
                     Some(value)
                 },
-                unit: "",
+                // Comparing the literal "", which points nowhere, is slow in glibc.
+                unit: &text[..0],
             });
         }
         let bracketed = text
