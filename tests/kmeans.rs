@@ -310,3 +310,15 @@ fn a_cancellation_in_a_step_that_cannot_stop_is_not_lost() {
         Err(Error::Cancelled)
     );
 }
+
+#[test]
+fn a_far_group_that_clings_to_half_a_cluster_gets_the_spare_centre() {
+    let centres = array![[0.0, 0.0], [100.0, 0.0], [100.0, 60.0]];
+    let blobs = Blobs::gaussians(3, 2).sizes([4000, 4000, 3]);
+    let truth = blobs.centroids(centres).generate().unwrap();
+    let start = Given::new(array![[0.0, 0.0], [100.0, -0.8], [100.0, 0.8]]);
+    let stuck = Lloyd::new().init(start.clone()).fit(&truth.points, 3);
+    assert_eq!(missed(&stuck.unwrap(), &truth), 1);
+    let model = KMeans::new().init(start).fit(&truth.points, 3).unwrap();
+    assert_eq!(model.sizes().iter().min(), Some(&3));
+}

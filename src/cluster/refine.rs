@@ -7,7 +7,7 @@
 
 use ndarray::Array2;
 
-use super::swap::{Effort, Splits, Swap, near_misses, sure_swaps, swapped};
+use super::swap::{Effort, Splits, Swap, near_misses, recut, sure_swaps, swapped};
 use crate::error::Result;
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, Stop, StopReason, bisect, cheapest_merges};
@@ -128,8 +128,8 @@ impl<'a> Descent<'_, 'a> {
             gains = self.splits.gains(self.solver, fit, &clusters, floor)?;
             sure = sure_swaps(fit, &merges, &gains);
         }
-        let near = near_misses(fit, &merges, &gains, effort)
-            .into_iter()
+        let near = (recut(&merges, &gains).into_iter())
+            .chain(near_misses(fit, &merges, &gains, effort))
             .map(|swap| vec![swap]);
         Ok(sure.into_iter().chain(near).collect())
     }

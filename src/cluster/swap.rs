@@ -9,6 +9,9 @@ use crate::lloyd::{Fit, Merge, Solver, Split, bisect, centre};
 /// A swap that gains this many times its cost mends a real fault, however small the clusters.
 const DECISIVE: f64 = 4.0;
 
+/// A pair is cut anew for a gain of this many times its cost, which is then only a rough guide.
+const RECUT: f64 = 2.0;
+
 /// Other sure swaps are made while together they take this fraction off the error.
 const SLIGHT: f64 = 1e-4;
 
@@ -16,7 +19,7 @@ const SLIGHT: f64 = 1e-4;
 /// abound, but none would change a cluster much.
 const TELLING: f64 = 0.25;
 
-/// A merge, and a split of another cluster.
+/// A merge, and a split, mostly of another cluster.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Swap {
     merge: Merge,
@@ -166,6 +169,22 @@ pub(super) fn sure_swaps(fit: &Fit, merges: &[Merge], gains: &[(usize, f64)]) ->
         .iter()
         .any(|swap| swap.gain > DECISIVE * swap.merge.cost);
     (is_decisive || profit > SLIGHT * fit.error()).then_some(swaps)
+}
+
+/// A swap that cuts a pair of neighbours anew, if one of them gains far more by a split than their
+/// merge costs. A far group that clings to one half of a cluster is freed by no other swap.
+pub(super) fn recut(merges: &[Merge], gains: &[(usize, f64)]) -> Option<Swap> {
+    gains.iter().find_map(|&(cluster, gain)| {
+        let mut cheap = merges.iter().take_while(|merge| RECUT * merge.cost < gain);
+        let mut merge = *cheap.find(|merge| merge.pair.contains(&cluster))?;
+        // The split takes the place of its own cluster's centre, and of the freed one.
+        merge.pair.sort_by_key(|&part| part != cluster);
+        Some(Swap {
+            merge,
+            cluster,
+            gain,
+        })
+    })
 }
 
 /// The most promising swaps that are not sure, the best first.
