@@ -130,6 +130,7 @@ fn what_cannot_be_read_is_named() {
         ),
         ("x;y\n1,5;2\n2.5;3\n3,5;4\n", "another decimal sign"),
         ("x,y\n1,$5\n3,€4\n4,$2\n", "is not in $"),
+        ("price\nabout 5\n6\n7\n", "line 2, column 1 (\"price\")"),
         ("x,y\n1,\n,2\n", "no row is complete"),
         ("PK\u{3}\u{4}\0\0", "save a workbook as CSV"),
     ] {

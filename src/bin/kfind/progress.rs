@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use indicatif::{ProgressBar, ProgressFinish};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kfind::{Observer, Progress};
 
 /// Where standard error is a log and no terminal, it gets a line this often.
@@ -18,8 +18,12 @@ pub struct Spinner {
 
 impl Spinner {
     pub fn new() -> Self {
+        let style = ProgressStyle::with_template("{spinner} {elapsed} {msg}");
+        let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
         Self {
-            bar: ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear),
+            bar: bar
+                .with_message("working")
+                .with_finish(ProgressFinish::AndClear),
             lines: AtomicU64::new(0),
         }
     }
@@ -28,20 +32,21 @@ impl Spinner {
 impl Observer for Spinner {
     fn observe(&self, progress: Progress) -> ControlFlow<()> {
         let seconds = self.bar.elapsed().as_secs();
-        let message = || match progress {
-            Progress::Seeding { chosen, k } => {
-                format!("{seconds} s: chose {chosen} of {k} centres")
-            }
-            Progress::Iteration { k, .. } => format!("{seconds} s: fitting {k} centres"),
-            Progress::Tried { k } => format!("{seconds} s: tried k = {k}"),
-            _ => format!("{seconds} s"),
-        };
+        if seconds == 0 {
+            return ControlFlow::Continue(());
+        }
+        match progress {
+            Progress::Seeding { chosen, k } => self
+                .bar
+                .set_message(format!("chose {chosen} of {k} centres")),
+            Progress::Iteration { k, .. } => self.bar.set_message(format!("fitting {k} centres")),
+            Progress::Tried { k } => self.bar.set_message(format!("tried k = {k}")),
+            _ => {}
+        }
+        self.bar.tick();
         let due = seconds / SECONDS_A_LINE;
-        if seconds > 0 && !self.bar.is_hidden() {
-            self.bar.set_message(message());
-            self.bar.tick();
-        } else if self.lines.fetch_max(due, Ordering::Relaxed) < due {
-            crate::tell(format_args!("working, {}", message()));
+        if self.bar.is_hidden() && self.lines.fetch_max(due, Ordering::Relaxed) < due {
+            crate::tell(format_args!("{seconds} s: {}", self.bar.message()));
         }
         ControlFlow::Continue(())
     }

@@ -96,7 +96,11 @@ fn title_rows(records: &[Record], input: &Input) -> usize {
 
     let is_words = |&at: &usize| rows[at].iter().all(|&cell| cell == Cell::Text);
     // Above a single column of numbers, only its place tells the header from a title.
-    let words = (0..rows.len()).take_while(is_words).count();
+    let mut words = (0..rows.len()).take_while(is_words).count();
+    // A last one with digits may be a mistyped first value, which must not pass for the header.
+    if (2..rows.len()).contains(&words) && records[words - 1].text(0).contains(char::is_numeric) {
+        words -= 1;
+    }
     if words < rows.len()
         && rows[words.saturating_sub(1)..]
             .iter()
