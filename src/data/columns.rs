@@ -1,10 +1,16 @@
 //! The location and spread of columns, and the axes of greatest spread.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use ndarray::{Array1, Array2, ArrayRef2, Axis};
 
+use super::float::Float;
 use super::points::Points;
 use super::rng::{DEFAULT_SEED, Rng};
-use crate::kernel::blocks;
+use crate::kernel::{Rows, blocks};
+
+/// A value, and the weight of its row.
+type Cell = (f64, f64);
 
 /// The weighted mean and standard deviation of each column.
 #[derive(Clone, Debug, PartialEq)]
@@ -44,6 +50,68 @@ impl Columns {
             means,
         }
     }
+
+    /// As [`Self::of`], but where wild cells make up most of a column's variance, its mean and
+    /// spread are those of its other cells. `F` is the type of the rows.
+    pub(crate) fn without_wild_cells<F: Float>(points: &Points<'_>) -> Self {
+        /// Wild cells with half the variance give a kurtosis of about 7.5 at the least. One pass
+        /// thus spares most columns a sort.
+        const SUSPECT_KURTOSIS: f64 = 6.0;
+
+        let mut columns = Self::of(points);
+        let fourth_powers = sum_columns(points, |column, value| {
+            ((value - columns.means[column]) / columns.spreads[column]).powi(4)
+        });
+        let suspects = (0..points.dim()).filter(|&column| {
+            let kurtosis = fourth_powers[column] / points.total_weight();
+            columns.spreads[column] > 0.0 && kurtosis > SUSPECT_KURTOSIS
+        });
+        let (len, rows) = (points.len(), points.rows().view::<F>());
+        let measured = blocks::map(suspects, blocks::work(len, points.dim(), 0), |column| {
+            let cells = (0..len).map(|row| (rows[[row, column]].into(), points.weight(row)));
+            let (values, weights): (Vec<_>, Vec<_>) = tame_cells(cells.collect()).unzip();
+            let tame = Points::new(Rows::new(values, 1), Some(weights.into()));
+            drop(points.report_work(blocks::work(len, 1, 0)));
+            (column, Self::of(&tame))
+        });
+        for (column, tame) in measured {
+            // The thin end of a skewed column adds less than that, and belongs to it.
+            if tame.spreads[0] > 0.0 && tame.spreads[0] < FRAC_1_SQRT_2 * columns.spreads[column] {
+                columns.means[column] = tame.means[0];
+                columns.spreads[column] = tame.spreads[0];
+            }
+        }
+        columns
+    }
+}
+
+/// Those of a column's cells that are not far beyond its bulk.
+fn tame_cells(mut cells: Vec<Cell>) -> impl Iterator<Item = Cell> {
+    /// The share of the weight at each end that is not part of the bulk, and so may be wild.
+    const TAIL: f64 = 0.05;
+    /// How far a cell may lie from the bulk, in widths of that: 15 deviations from a normal mean.
+    const REACH: f64 = 4.0;
+
+    cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let median = quantile(cells.iter(), 0.5).unwrap_or_default();
+    // A value that fills most of a column says nothing of its scale. Were it counted, the few cells
+    // that vary in a sparse or 0/1 column would all be wild.
+    let varying = cells.iter().filter(|cell| cell.0 != median);
+    let low = quantile(varying.clone(), TAIL).map_or(median, |low| low.min(median));
+    let high = quantile(varying.rev(), TAIL).map_or(median, |high| high.max(median));
+    let reach = REACH * (high - low);
+    let is_tame = move |cell: &Cell| (low - reach..=high + reach).contains(&cell.0);
+    cells.into_iter().filter(is_tame)
+}
+
+/// The value at which `cells`, in their order, pass `share` of their weight.
+fn quantile<'a>(mut cells: impl Iterator<Item = &'a Cell> + Clone, share: f64) -> Option<f64> {
+    let goal = share * cells.clone().map(|cell| cell.1).sum::<f64>();
+    let mut passed = 0.0;
+    cells.find_map(|&(value, weight)| {
+        passed += weight;
+        (passed > goal).then_some(value)
+    })
 }
 
 /// For each column, the weighted sum of `term(column, value)`.
