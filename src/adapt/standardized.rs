@@ -114,6 +114,13 @@ mod tests {
     }
 
     #[test]
+    fn the_wildest_cell_overflows_nothing() {
+        let data = column(|row, rng| if row == 0 { 1e300 } else { normal(rng) });
+        let model = Standardized::new(KMeans::new()).fit(&data, 1).unwrap();
+        assert_relative_eq!(model.centroids()[[0, 0]], 1e297, max_relative = 1e-9);
+    }
+
+    #[test]
     fn skewed_rare_and_sparse_columns_keep_their_own_deviation() {
         for data in [
             column(|_, rng| normal(rng).exp()),

@@ -7,6 +7,7 @@ use ndarray::{Array1, Array2, ArrayRef2, Axis};
 use super::float::Float;
 use super::points::Points;
 use super::rng::{DEFAULT_SEED, Rng};
+use super::validate::SAFE_MAGNITUDE;
 use crate::kernel::{Rows, blocks};
 
 /// A value, and the weight of its row.
@@ -78,7 +79,9 @@ impl Columns {
             // The thin end of a skewed column adds less than that, and belongs to it.
             if tame.spreads[0] > 0.0 && tame.spreads[0] < FRAC_1_SQRT_2 * columns.spreads[column] {
                 columns.means[column] = tame.means[0];
-                columns.spreads[column] = tame.spreads[0];
+                // The scores of the wild cells must still be in range.
+                let least = columns.spreads[column] / SAFE_MAGNITUDE;
+                columns.spreads[column] = tame.spreads[0].max(least);
             }
         }
         columns
