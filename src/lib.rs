@@ -34,8 +34,9 @@
 //!
 //! - **Reproducible.** One input and seed give the same bits on one machine, with any number of
 //!   threads. The default seed is fixed.
-//! - **Consistent.** The labels are what `predict` gives, the inertia covers every row, and no
-//!   cluster is empty.
+//! - **Consistent.** The labels are what `predict` gives, unless a clusterer such as
+//!   [`Balanced`](cluster::Balanced) chooses its own. The inertia covers every row, and no cluster
+//!   is empty.
 //! - **Free of units.** Shifting the data, or scaling all columns alike, changes neither k nor the
 //!   labels, up to rounding. The few exceptions say so.
 //! - **No panics.** Setters never fail. Options and data are checked once, on entry, and an

@@ -350,7 +350,9 @@ fn a_fit_can_be_cancelled_at_any_step() {
 
 #[test]
 fn only_a_column_in_other_units_is_called_dominant() {
-    let dominant = |data: &Array2<f64>| PenalizedK::new().estimate(data).unwrap().dominant_column();
+    // A given clusterer keeps the default from standardising the columns itself.
+    let estimator = PenalizedK::new().clusterer(KMeans::new());
+    let dominant = |data: &Array2<f64>| estimator.estimate(data).unwrap().dominant_column();
     let blobs = |k| {
         kfind::synth::Blobs::gaussians(k, 2)
             .generate()

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use approx::assert_relative_eq;
 use kfind::ndarray::{Array1, Array2, Axis, array, concatenate};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
@@ -29,22 +28,25 @@ fn tables() -> Result<Vec<(Array2<f64>, usize)>> {
 #[test]
 fn a_range_that_ends_the_search_is_flagged() -> Result<()> {
     let data = Blobs::gaussians(12, 16).size(80).generate()?.points;
-    for (range, k, remark) in [
-        (4..=11, 11, Some("more clusters than the range allows")),
-        (1..=5, 5, Some("more clusters than the range allows")),
-        (15..=20, 15, Some("only 12 clusters")),
-        (1..=12, 12, None),
-        (12..=12, 12, None),
+    for (range, k) in [
+        (4..=11, 11),
+        (1..=5, 5),
+        (15..=20, 15),
+        (1..=12, 12),
+        (12..=12, 12),
     ] {
         let found = PenalizedK::new().k_range(range.clone()).estimate(&data)?;
+        let (confidence, warnings) = match k {
+            12 => (Confidence::Clear, vec![]),
+            _ => (
+                Confidence::Uncertain,
+                vec![Warning::OutsideRange { shown: 12 }],
+            ),
+        };
+        assert_eq!((found.k(), found.hit_limit()), (k, k != 12), "{range:?}");
         assert_eq!(
-            (found.k(), found.hit_limit()),
-            (k, remark.is_some()),
-            "{range:?}"
-        );
-        assert!(
-            found.to_string().contains(remark.unwrap_or("clear")),
-            "{found}"
+            (found.confidence(), found.warnings()),
+            (Some(confidence), &warnings[..])
         );
         assert!(found.candidates().iter().all(|k| range.contains(k)));
         assert!(found.curve().iter().all(|point| range.contains(&point.k)));
@@ -91,81 +93,44 @@ fn groups_of_groups_show_both_levels() -> Result<()> {
 }
 
 #[test]
-fn the_report_says_how_clear_the_answer_is() -> Result<()> {
-    for (spacing, size, verdict) in [(10.0, 200, "is clear"), (3.3, 150, "touch")] {
+fn confidence_falls_as_clusters_close_in() -> Result<()> {
+    let confidence = |spacing: f64| -> Result<_> {
         let data = Blobs::gaussians(2, 2)
-            .size(size)
+            .size(150)
             .spacing(spacing)
             .generate()?
             .points;
-        let report = PenalizedK::new().estimate(&data)?.to_string();
-        assert!(
-            report.starts_with("k = 2") && report.contains(verdict),
-            "{report}"
-        );
-        assert!(!report.contains("cannot represent"), "{report}");
-    }
-    Ok(())
-}
-
-#[test]
-fn the_report_says_when_centres_cannot_represent_the_groups() -> Result<()> {
-    let mut rings = Blobs::gaussians(1, 2)
-        .size(2000)
-        .spread(0.05)
-        .generate()?
-        .points;
-    for (index, mut row) in rings.rows_mut().into_iter().enumerate() {
-        let (radius, angle) = ([1.0, 3.0][index % 2], index as f64);
-        row += &array![radius * angle.cos(), radius * angle.sin()];
-    }
-    let report = PenalizedK::new().estimate(&rings)?.to_string();
-    assert!(
-        report.starts_with("k = 2") && report.contains("cannot represent"),
-        "{report}"
-    );
-    Ok(())
-}
-
-/// The nats a row that it takes to describe `clusters` of values that hide `rounding` error.
-fn description_length(clusters: &[&Array1<f64>], rounding: f64) -> f64 {
-    let size = |cluster: &Array1<f64>| cluster.len() as f64;
-    let (k, rows) = (
-        clusters.len() as f64,
-        clusters.iter().map(|c| size(c)).sum::<f64>(),
-    );
-    let pooled = clusters.iter().map(|c| c.var(0.0) * size(c)).sum::<f64>() / (rows - k);
-    let cost = |cluster: &&Array1<f64>| {
-        let (own, share) = (cluster.var(0.0), size(cluster) / rows);
-        let variance = match cluster.len() {
-            ..5 => 2.0 * pooled + own,
-            _ => own / (1.0 - size(cluster).recip()).powi(2),
-        };
-        share * ((variance + rounding).max(1e-6 * pooled).ln() / 2.0 - share.ln())
+        let found = PenalizedK::new().estimate(&data)?;
+        assert_eq!(found.k(), 2, "{spacing} apart");
+        Ok(found.confidence())
     };
-    clusters.iter().map(cost).sum::<f64>() + k * (0.5 + rows.ln()) / rows
+    assert_eq!(confidence(10.0)?, Some(Confidence::Clear));
+    assert!(confidence(3.3)? < Some(Confidence::Clear));
+    Ok(())
 }
 
 #[test]
-fn the_score_is_the_description_length() -> Result<()> {
-    let roots = |count: u32| Array1::from_iter((0..count).map(|value| f64::from(value).sqrt()));
-    let whole = Array1::from_iter((0..14).map(f64::from));
-    for (near, far, rounding) in [
-        (roots(20), roots(10) * 2.0, 0.0),
-        (roots(20), roots(3), 0.0),
-        (roots(20), roots(10) * 1e-6, 0.0),
-        (whole.clone(), whole, 1.0 / 12.0),
-    ] {
-        let far = far + 100.0;
-        let all = concatenate![Axis(0), near, far];
-        let saved =
-            description_length(&[&near, &far], rounding) - description_length(&[&all], rounding);
-        let found = PenalizedK::new().estimate(&all.insert_axis(Axis(1)))?;
-        assert_eq!(
-            (found.curve()[0].score, found.score_name()),
-            (0.0, "description length")
-        );
-        assert_relative_eq!(found.curve()[1].score, saved, max_relative = 1e-6);
+fn the_curve_is_least_at_the_answer() -> Result<()> {
+    for (data, k) in tables()? {
+        let found = PenalizedK::new().estimate(&data)?;
+        let least = found
+            .curve()
+            .iter()
+            .min_by(|a, b| a.score.total_cmp(&b.score));
+        assert_eq!(least.map(|point| point.k), Some(k));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_given_clusterer_makes_the_result_and_the_errors_on_the_curve() -> Result<()> {
+    let data = Blobs::gaussians(4, 2).generate()?.points;
+    let hasty = Lloyd::new().init(Forgy::new()).max_iter(1);
+    let found = PenalizedK::new().clusterer(hasty.clone()).estimate(&data)?;
+    assert_eq!(found.clustering(), &hasty.fit(&data, 4)?);
+    assert_eq!(found.curve().len(), 10);
+    for point in found.curve() {
+        assert_eq!(point.inertia, hasty.fit(&data, point.k)?.inertia());
     }
     Ok(())
 }

@@ -41,7 +41,15 @@ impl Method {
     }
 }
 
-/// What `--ablate` compares, each with the name of its line.
+/// The default, and the default without each of its mechanisms, with the name of its line.
 pub fn ablations(seed: u64) -> Vec<(String, Box<dyn Estimator>)> {
-    vec![("all".into(), Method::Adaptive.build(seed))]
+    let without = |mechanism| -> (_, Box<dyn Estimator>) {
+        let estimator = PenalizedK::new().seed(seed).without(mechanism);
+        (format!("{mechanism:?}"), Box::new(estimator))
+    };
+    let all = ("all".into(), Method::Adaptive.build(seed));
+    [all]
+        .into_iter()
+        .chain(Mechanism::ALL.map(without))
+        .collect()
 }

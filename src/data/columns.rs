@@ -161,8 +161,12 @@ impl PrincipalAxes {
     ///
     /// Axes of nearly equal spread stay mixed, and serve as well that way.
     pub(crate) fn of(points: &Points<'_>, count: usize) -> Self {
+        Self::roughly(points, count, 30)
+    }
+
+    /// The same after only a few `iterations`, which find the space that the axes span.
+    pub(crate) fn roughly(points: &Points<'_>, count: usize, iterations: usize) -> Self {
         const SAMPLE: usize = 2048;
-        const ITERATIONS: usize = 30;
 
         let rows = spot_check(points.len(), SAMPLE);
         let mean = Array1::from(Columns::of(&points.select(&rows)).means);
@@ -173,7 +177,7 @@ impl PrincipalAxes {
 
         let mut rng = Rng::new(DEFAULT_SEED);
         let mut axes = Array2::from_shape_fn((count, points.dim()), |_| rng.uniform() - 0.5);
-        for _ in 0..ITERATIONS {
+        for _ in 0..iterations {
             axes = axes.dot(&sample.t()).dot(&sample);
             orthonormalize(&mut axes);
             drop(points.report_work(blocks::work(rows.len(), points.dim(), 2 * count)));

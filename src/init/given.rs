@@ -15,7 +15,7 @@ use crate::error::Result;
 ///
 /// let data = array![[0.0], [1.0], [10.0], [11.0]];
 /// let model = Lloyd::new().init(Given::new(array![[9.0], [2.0]])).fit(&data, 2)?;
-/// assert_eq!(model.centroids(), array![[10.5], [0.5]]);
+/// assert_eq!(model.centroids(), array![[0.5], [10.5]]); // One column is put in ascending order.
 /// # Ok::<(), kfind::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]

@@ -59,7 +59,7 @@ pub(super) fn overwrite<S: Simd>(
 
 /// The positions of the ones in `mask`, the lowest first.
 #[inline(always)]
-pub(super) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let bit = (mask != 0).then(|| mask.trailing_zeros() as usize);
         mask &= mask.wrapping_sub(1);

@@ -30,7 +30,7 @@ mod tree;
 pub(crate) use cluster_sums::ClusterSums;
 pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Element;
-pub(crate) use labels::{Move, UNASSIGNED, relabel};
+pub(crate) use labels::{Move, UNASSIGNED, relabel, set_bits};
 pub(crate) use moments::{Moments, Tally};
 pub(crate) use nearest::{Neighbour, Neighbours, QuantisedRows, Search};
 pub(crate) use potential::Potential;

@@ -106,6 +106,12 @@ impl<'a> Rows<'a> {
             .expect("rows are viewed in the type that they are stored in")
     }
 
+    /// The values of one row. `F` is the type that they were made from.
+    pub(crate) fn slice<F: Element>(&self, index: usize) -> &[F] {
+        let values = F::recover(&self.values).expect("rows are read in their own type");
+        &values[index * self.dim..][..self.dim]
+    }
+
     /// The values of one row, widened.
     pub(crate) fn row(&self, index: usize) -> Vec<f64> {
         let mut row = Vec::with_capacity(self.dim);

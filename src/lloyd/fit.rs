@@ -27,6 +27,9 @@ pub enum StopReason {
     MaxIterations,
     /// The centres were taken as they were handed in.
     Given,
+    /// Nothing was iterated: each centre is the mean of a group that the default estimator counted,
+    /// outliers aside.
+    Grouped,
 }
 
 /// When a run ends, besides when its labels repeat.

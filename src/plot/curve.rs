@@ -5,7 +5,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
 use super::canvas::{Area, Chart, INK, Outcome, chart, lettering};
-use crate::estimate::CurvePoint;
+use crate::estimate::{CurvePoint, Trace};
 
 const LINE: RGBColor = RGBColor(31, 104, 172);
 const ANSWER: RGBColor = RGBColor(204, 51, 17);
@@ -17,7 +17,15 @@ pub(super) fn evidence(
     curve: &[CurvePoint],
     candidates: &[usize],
     score_name: &str,
+    search: Option<&Trace>,
 ) -> Outcome {
+    // The curve gives an overruled level no credit. The picture shows what it scored, as a cross.
+    let is_shown = |k: usize| k != candidates[0] && curve.iter().any(|point| point.k == k);
+    let overruled: Vec<(usize, f64)> = (search.into_iter().flat_map(Trace::overruled))
+        .filter(|level| is_shown(level.k))
+        .map(|level| (level.k, -level.score))
+        .collect();
+    let standing = (curve.iter()).filter(|point| overruled.iter().all(|&(k, _)| k != point.k));
     let x = Axis::whole(
         "k",
         curve
@@ -31,7 +39,13 @@ pub(super) fn evidence(
         let error = point.standard_error.unwrap_or(0.0);
         [point.score - error, point.score + error]
     };
-    let y = Axis::new(score_name, curve.iter().flat_map(bar));
+    let y = Axis::new(
+        score_name,
+        curve
+            .iter()
+            .flat_map(bar)
+            .chain(overruled.iter().map(|level| level.1)),
+    );
     let mut scores = chart(&upper, &x, &y)?;
     mark_candidates(&mut scores, &x, &y, candidates)?;
     let label = |(rank, &k): (usize, &usize)| {
@@ -53,8 +67,12 @@ pub(super) fn evidence(
         &mut scores,
         &x,
         &y,
-        curve.iter().map(|point| (point.k, point.score)),
+        standing.map(|point| (point.k, point.score)),
     )?;
+    let cross = |&(k, score): &(usize, f64)| {
+        Cross::new((x.place(k as f64), y.place(score)), 3, INK.mix(0.5))
+    };
+    scores.draw_series(overruled.iter().map(cross))?;
 
     // On a logarithmic axis the bend shows wherever it is.
     let inertias = curve.iter().map(|point| (point.k, point.inertia.log10()));

@@ -66,13 +66,20 @@ impl Plot {
     }
 
     /// The estimator's score against k, above the inertia, with the answer and the other
-    /// candidates marked. Scores that are infinite are left out.
+    /// candidates marked. Scores that are infinite are left out, and a cross marks a level that the
+    /// default estimator [overruled](crate::estimate::Trace::overruled).
     ///
     /// # Errors
     /// If the size is out of range.
     pub fn evidence<F: Float>(&self, found: &Estimate<F>) -> Result<String> {
         self.draw(&format!("The evidence for k = {}", found.k()), &|area| {
-            curve::evidence(area, found.curve(), found.candidates(), found.score_name())
+            curve::evidence(
+                area,
+                found.curve(),
+                found.candidates(),
+                found.score_name(),
+                found.trace(),
+            )
         })
     }
 

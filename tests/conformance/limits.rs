@@ -27,8 +27,7 @@ fn sees_the_plane(method: &Method<f64>) -> bool {
 }
 
 fn is_plain_in_the_plane(method: &Method<f64>) -> bool {
-    // The default rule does not yet flag touching clusters, or very many.
-    sees_the_plane(method) && method.is_plain() && method.name != "PenalizedK::new()"
+    sees_the_plane(method) && method.is_plain()
 }
 
 #[test]

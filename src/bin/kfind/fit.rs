@@ -28,7 +28,7 @@ pub struct Answer {
 
 #[derive(Debug)]
 pub enum Origin {
-    Found(Estimate<f64>),
+    Found(Box<Estimate<f64>>),
     Fitted(Clustering<f64>),
     Loaded(Clustering<f64>),
 }
@@ -117,7 +117,7 @@ fn cluster(rows: &ArrayRef2<f64>, scaling: Scaling, search: &Search) -> kfind::R
     if let Some(max_k) = search.max_k {
         estimator = estimator.k_range(..=max_k.get());
     }
-    scaled!(scaling, estimator, estimate(rows)).map(Origin::Found)
+    scaled!(scaling, estimator, estimate(rows)).map(|found| Origin::Found(Box::new(found)))
 }
 
 /// The rows that have every value, and a direction if they need one. There is at least one.

@@ -99,7 +99,6 @@ impl<F: Float> Clustering<F> {
 
     /// The clustering in which a row belongs to the owner of its nearest anchor. `centres` are kept
     /// as they are, and `owners` has one of their numbers for each of `anchors`.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub(crate) fn from_anchors(
         points: &Points<'_>,
         centres: Array2<f64>,

@@ -43,6 +43,8 @@ pub(crate) struct Counts<'a> {
     observations: f64,
     /// The step that each column was rounded to, or 0.
     steps: Vec<f64>,
+    /// Whether rounding explains equal rows.
+    is_histogram: bool,
 }
 
 /// Observations drawn from [`Counts`]. Their weights add up to their effective number.
@@ -71,9 +73,10 @@ impl<'a> Counts<'a> {
         let (rows, weights) = equal_rows(points);
         let steps = rounding::steps(points, &rows, &weights);
         let is_even = weights.iter().all(|&weight| weight == weights[0]);
+        let is_histogram = !is_even && rounding::fills_grid(points, &rows, &steps);
         let unit = if is_even {
             weights[0]
-        } else if rounding::fills_grid(points, &rows, &steps) {
+        } else if is_histogram {
             common_unit(&weights, 64).unwrap_or_else(|| quantile(&weights, 0.1))
         } else {
             SPIKE * heaviest_ordinary(&weights)
@@ -88,7 +91,25 @@ impl<'a> Counts<'a> {
             weights,
             unit,
             steps,
+            is_histogram,
         }
+    }
+
+    /// The same, but outside a histogram of counts even the heaviest row is one observation.
+    pub(crate) fn each_once(self) -> Self {
+        if self.is_histogram && common_unit(&self.weights, 64).is_some() {
+            return self;
+        }
+        Self {
+            unit: f64::INFINITY,
+            observations: self.rows.len() as f64,
+            ..self
+        }
+    }
+
+    /// Whether a [`sample`](Self::sample) of this `size` has every observation.
+    pub(crate) fn is_complete_at(&self, size: usize) -> bool {
+        self.observations <= 2.0 * size as f64
     }
 
     /// The summed weight of each distinct row.
@@ -160,7 +181,7 @@ impl<'a> Counts<'a> {
 
     /// About how many rows a [`sample`](Self::sample) of this `size` has.
     pub(crate) fn sample_len(&self, size: usize) -> usize {
-        if self.observations <= 2.0 * size as f64 {
+        if self.is_complete_at(size) {
             self.observations as usize
         } else {
             size
@@ -180,7 +201,7 @@ impl<'a> Counts<'a> {
         boost: impl Fn(usize) -> f64,
         rng: &mut Rng,
     ) -> Sample<'a> {
-        let is_complete = self.observations <= 2.0 * size as f64;
+        let is_complete = self.is_complete_at(size);
         let rate = size as f64 / self.weights.iter().sum::<f64>();
 
         // One pick at a random place in each unit of chance: steadier than independent draws.
@@ -200,6 +221,12 @@ impl<'a> Counts<'a> {
                 picks.push((row, weight / expected));
                 next = next.floor() + 1.0 + rng.uniform();
             }
+        }
+        if self.unit.is_infinite() {
+            picks.dedup_by(|next, pick| {
+                pick.1 += next.1 * f64::from(next.0 == pick.0);
+                next.0 == pick.0
+            });
         }
         self.assemble(picks, is_complete, rng)
     }

@@ -3,6 +3,8 @@
 mod adaptive;
 mod published;
 
+pub use adaptive::Mechanism;
+
 use std::ops::RangeBounds;
 
 use super::counts::Counts;
@@ -10,7 +12,7 @@ use super::range::KRange;
 use super::sweep::plug_in_fit;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::{Clusterer, Clustering, KMeans};
-use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Rng};
+use crate::data::{DEFAULT_SEED, Dataset, Float, Points};
 use crate::error::Result;
 use crate::lloyd::{Fit, Solver, Stop};
 
@@ -35,9 +37,10 @@ use crate::lloyd::{Fit, Solver, Stop};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Penalty {
-    /// Prices clusters by description length, then counts those that a valley in the density
-    /// keeps apart. It needs no range, and searches up to k = 1,024 unless given one. Its
-    /// [`score`](CurvePoint::score) is the description length in nats a row, less that of k = 1.
+    /// Groups the rows at every scale, and takes the level that neighbouring rows agree with best
+    /// among those whose clusters are parted by valleys in the density. It needs no range, and
+    /// answers up to k = 1,024 unless given one. Its [`score`](CurvePoint::score) is minus that of
+    /// the best [`Level`](super::Level) at each k, or 0 where that was overruled.
     #[default]
     Adaptive,
     /// Eₖ + λk. Each assumed k sets λ = N·D²/(4k) from its two closest centres, D apart, and is a
@@ -75,6 +78,7 @@ pub struct PenalizedK<C = KMeans> {
     penalty: Penalty,
     range: KRange,
     seed: u64,
+    rule: adaptive::Rule,
     /// `None` for the built-in sweep.
     clusterer: Option<C>,
 }
@@ -86,6 +90,7 @@ impl PenalizedK {
             penalty: Penalty::default(),
             range: KRange::default(),
             seed: DEFAULT_SEED,
+            rule: adaptive::Rule::default(),
             clusterer: None,
         }
     }
@@ -117,14 +122,24 @@ impl<C> PenalizedK<C> {
         Self { seed, ..self }
     }
 
-    /// Calls `clusterer` on all the rows at every k tried, in place of the sweep. The curve then
-    /// holds its errors.
+    /// Switches one part of the default rule off, for benchmarks.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn without(mut self, mechanism: Mechanism) -> Self {
+        self.rule.without = Some(mechanism);
+        self
+    }
+
+    /// Has `clusterer` make the clustering, and calls it on all the rows at every k of the curve,
+    /// which then holds its errors. The published rules choose by those errors. The default counts
+    /// the clusters as ever, in the caller's units, and its curve ends at about twice the answer.
     #[must_use]
     pub fn clusterer<D>(self, clusterer: D) -> PenalizedK<D> {
         PenalizedK {
             penalty: self.penalty,
             range: self.range,
             seed: self.seed,
+            rule: self.rule,
             clusterer: Some(clusterer),
         }
     }
@@ -133,30 +148,25 @@ impl<C> PenalizedK<C> {
 impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
         Counts::ensure_room(data.points())?;
+        if self.penalty == Penalty::Adaptive {
+            return adaptive::search(self, data);
+        }
         let fit_at = (self.clusterer.as_ref()).map(|own| move |k| plug_in_fit(own, data, k));
         let job = Job {
             points: data.points(),
             range: self.range,
             plug_in: fit_at.as_ref().map(|fit_at| fit_at as _),
         };
-        let mut rng = Rng::new(self.seed);
-        let found = match self.penalty {
-            Penalty::Adaptive => adaptive::search(&job, &mut rng),
-            penalty => published::search(&job, data, penalty, self.seed),
-        }?;
+        let found = published::search(&job, data, self.penalty, self.seed)?;
         let clustering = Clustering::from_fit(found.solver, found.fit);
         let estimate = Estimate::new(clustering, found.candidates, found.curve, found.hit_limit)?;
-        let score_name = match self.penalty {
-            Penalty::Adaptive => "description length",
-            _ => "k · Eₖ / E₁",
-        };
         Ok(estimate
             .with_remarks(found.remarks)
-            .with_score_name(score_name))
+            .with_score_name("k · Eₖ / E₁"))
     }
 }
 
-/// What a rule is asked, without the float type.
+/// What a published rule is asked, without the float type.
 struct Job<'a> {
     points: &'a Points<'a>,
     range: KRange,
@@ -164,7 +174,7 @@ struct Job<'a> {
     plug_in: Option<&'a dyn Fn(usize) -> Result<Fit>>,
 }
 
-/// What a rule answers: an [`Estimate`] without the float type.
+/// What it answers: an [`Estimate`] without the float type.
 struct Found<'a> {
     /// Has labelled every row for `fit`.
     solver: Solver<'a>,
@@ -176,6 +186,14 @@ struct Found<'a> {
 }
 
 impl<'a> Job<'a> {
+    fn without_plug_in(points: &'a Points<'a>, range: KRange) -> Self {
+        Self {
+            points,
+            range,
+            plug_in: None,
+        }
+    }
+
     /// Carries one level of the search to every row. A plug-in's level stays as it made it.
     fn finish(&self, level: &Fit) -> Result<(Solver<'a>, Fit)> {
         let mut solver = Solver::for_passes(self.points, FINAL_PASSES);

@@ -4,8 +4,10 @@ mod caveats;
 mod report;
 #[cfg(feature = "serde")]
 mod stored;
+mod trace;
 
 pub use caveats::{Confidence, Warning};
+pub use trace::{Decision, Level, Reading, Trace};
 
 use ndarray::ArrayRef2;
 
@@ -84,6 +86,7 @@ pub struct Estimate<F> {
     score_name: String,
     confidence: Option<Confidence>,
     warnings: Vec<Warning>,
+    trace: Option<Trace>,
 }
 
 impl<F: Float> Estimate<F> {
@@ -107,6 +110,7 @@ impl<F: Float> Estimate<F> {
             score_name: "score".into(),
             confidence: None,
             warnings: Vec::new(),
+            trace: None,
         };
         match estimate.contradiction() {
             Some(reason) => Err(Error::Plugin { reason }),
@@ -175,6 +179,16 @@ impl<F: Float> Estimate<F> {
     /// Whether the range ended before the evidence did, so that a wider one may give another k.
     pub fn hit_limit(&self) -> bool {
         self.hit_limit
+    }
+
+    pub(crate) fn with_trace(mut self, trace: Trace) -> Self {
+        self.trace = Some(trace);
+        self
+    }
+
+    /// What each stage of the default estimator saw and decided. Other methods keep no trace.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.trace.as_ref()
     }
 
     /// How strongly the data speaks for the answer, if the method can tell.

@@ -19,6 +19,9 @@ impl<F: Float> fmt::Display for Estimate<F> {
         if let Some(confidence) = self.confidence {
             write!(f, "\nThe answer is {confidence}.")?;
         }
+        if let Some(trace) = &self.trace {
+            write!(f, "\n{}", trace.decision)?;
+        }
         for remark in &self.remarks {
             write!(f, "\n{remark}")?;
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use super::{Confidence, CurvePoint, Estimate, Warning};
+use super::{Confidence, CurvePoint, Estimate, Trace, Warning};
 use crate::cluster::Clustering;
 use crate::data::Float;
 use crate::data::format::{self, Inspector, Since, Version};
@@ -28,6 +28,8 @@ struct Stored<'a, F: Float> {
     confidence: Since<2, Option<Confidence>>,
     #[serde(default)]
     warnings: Since<2, Cow<'a, [Warning]>>,
+    #[serde(default)]
+    trace: Since<2, Option<Cow<'a, Trace>>>,
 }
 
 const FIELDS_IN_FORMAT_1: usize = 8;
@@ -45,6 +47,7 @@ impl<F: Float> Serialize for Estimate<F> {
             clustering: Cow::Borrowed(&self.clustering),
             confidence: Since::new(self.confidence),
             warnings: Since::new((&self.warnings).into()),
+            trace: Since::new(self.trace.as_ref().map(Cow::Borrowed)),
         };
         stored.serialize(serializer)
     }
@@ -70,6 +73,7 @@ impl<F: Float> Stored<'_, F> {
             score_name: self.score_name.into_owned(),
             confidence: self.confidence.at(self.version)?.flatten(),
             warnings: warnings.map_or(Vec::from_iter(dominant), Cow::into_owned),
+            trace: self.trace.at(self.version)?.flatten().map(Cow::into_owned),
         };
         STORED.check(
             estimate.dominant_column() == self.dominant_column,

@@ -27,12 +27,7 @@ pub(crate) fn halve(
     weight: impl Fn(usize) -> f64,
 ) -> Option<Halves> {
     let rows: Vec<_> = rows.iter().map(|&row| (row, weight(row))).collect();
-    halve_weighted(points, &rows)
-}
-
-/// As [`halve`], for rows that come with their weights. Some of those may be zero.
-pub(crate) fn halve_weighted(points: &Points<'_>, rows: &[(usize, f64)]) -> Option<Halves> {
-    let cluster = Centred::new(points, rows)?;
+    let cluster = Centred::new(points, &rows)?;
     // A sum over all rows, with signs that follow no pattern, leans towards the long axes.
     let signs = (1..=rows.len()).map(|place| (place as f64 * 0.754_877_666).fract() - 0.5);
     let mut axis = cluster.sum(&signs.collect::<Array1<f64>>());

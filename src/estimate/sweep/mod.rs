@@ -7,7 +7,7 @@
 
 mod halve;
 
-pub(crate) use halve::{halve, halve_weighted};
+pub(crate) use halve::halve;
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
@@ -179,6 +179,7 @@ fn split(solver: &mut Solver<'_>, fit: &Fit, count: usize) -> Result<Option<Fit>
         |(cluster, rows)| Some((cluster, halve(points, &rows, |row| points.weight(row))?)),
     );
     let mut halves: Vec<_> = halves.into_iter().flatten().collect();
+    points.report_work(blocks::work(points.len(), points.dim(), 1024))?;
     if halves.is_empty() {
         return Ok(None);
     }

@@ -1,11 +1,9 @@
-//! Two pieces, projected on the line through their centres.
+//! Two clusters, projected on the line through their centres.
 
-use super::pieces::{Cloud, Piece};
+use super::cloud::{Cloud, Cluster};
+use super::thresholds::{CLEAR, PARTED};
+use super::windows;
 use crate::kernel::squared_distance;
-
-/// No cut through one blob leaves its parts this many standard deviations apart. Halving a
-/// Gaussian gives 2.65, and halving a uniform density 3.46.
-pub(super) const PARTED: f64 = 5.0;
 
 /// One row on the line. Places are measured from the midpoint of the centres.
 #[derive(Clone, Copy, Debug)]
@@ -16,25 +14,25 @@ pub(super) struct Mark {
 
 /// The weight, mean and variance of some marks.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Bump {
-    pub weight: f64,
-    pub mean: f64,
-    pub variance: f64,
+struct Bump {
+    weight: f64,
+    mean: f64,
+    variance: f64,
 }
 
 #[derive(Debug)]
 pub(super) struct Line {
-    /// The rows of the lower piece and of the upper one.
-    pub sides: [Vec<Mark>; 2],
-    pub bumps: [Bump; 2],
+    /// The rows of the lower cluster and of the upper one.
+    sides: [Vec<Mark>; 2],
+    bumps: [Bump; 2],
     /// The observations on the side that has fewer.
-    pub fewest: f64,
-    /// Rows of other pieces that lie along the way, once [`Self::add_passers`] has found them.
-    pub passers: Vec<Mark>,
+    fewest: f64,
+    /// Rows of other clusters that lie along the way, once [`Self::add_bystanders`] has found them.
+    bystanders: Vec<Mark>,
 }
 
 impl Line {
-    pub(super) fn new(cloud: &Cloud<'_>, lower: &Piece, upper: &Piece) -> Self {
+    pub(super) fn new(cloud: &Cloud<'_>, lower: &Cluster, upper: &Cluster) -> Self {
         let sides = [
             project(cloud, lower, upper, 1.0),
             project(cloud, upper, lower, -1.0),
@@ -43,16 +41,21 @@ impl Line {
             bumps: [Bump::of(&sides[0]), Bump::of(&sides[1])],
             sides,
             fewest: lower.observations.min(upper.observations),
-            passers: Vec::new(),
+            bystanders: Vec::new(),
         }
     }
 
-    /// Adds the rows of other pieces that are nearer to the line than to their own centre.
+    /// Adds the rows of other clusters that are nearer to the line than to their own centre.
     ///
     /// Two cells of a clustering narrow where they meet, because other cells cut in. Without those
     /// rows the waist would pass for a valley.
-    pub(super) fn add_passers(&mut self, cloud: &Cloud<'_>, pieces: &[Piece], pair: [usize; 2]) {
-        let [lower, upper] = pair.map(|piece| &pieces[piece].centre[..]);
+    pub(super) fn add_bystanders<'c>(
+        &mut self,
+        cloud: &Cloud<'_>,
+        pair: [&Cluster; 2],
+        others: impl Iterator<Item = &'c Cluster>,
+    ) {
+        let [lower, upper] = pair.map(|cluster| &cluster.centre[..]);
         let squared_length = squared_distance(lower, upper);
         // How far along the line a point lies, and its squared distance from it.
         let locate = |point: &[f64]| {
@@ -63,7 +66,7 @@ impl Line {
             let offset = from_lower - nearest * (2.0 * along - nearest) * squared_length;
             (along, offset)
         };
-        for (_, other) in (0..).zip(pieces).filter(|(piece, _)| !pair.contains(piece)) {
+        for other in others {
             let (_, centre_offset) = locate(&other.centre);
             let left_out = (1.0 - 1.0 / other.rows.len() as f64).powi(-2);
             for (&row, &distance) in other.rows.iter().zip(&other.distances) {
@@ -72,7 +75,7 @@ impl Line {
                 if 4.0 * own > centre_offset {
                     let (along, offset) = locate(cloud.row(row));
                     if offset < own && 0.0 < along && along < 1.0 {
-                        self.passers.push(Mark {
+                        self.bystanders.push(Mark {
                             place: (along - 0.5) * squared_length.sqrt(),
                             weight: cloud.points.weight(row),
                         });
@@ -89,26 +92,36 @@ impl Line {
         (upper.mean - lower.mean) / deviation.max(f64::MIN_POSITIVE.sqrt())
     }
 
+    /// The depth of the valley between the sides, in standard errors, whatever their shapes.
+    pub(super) fn depth(&self) -> f64 {
+        let excess = self.separation() / PARTED;
+        // The chance that m rows on each side all fall s times closer to their means than they
+        // need to is about s^(2 − 2m), which a normal tail exp(−z²/2) turns into z.
+        let by_gap = (excess > 1.0 && self.has_gap())
+            .then(|| (4.0 * (self.fewest - 1.0) * excess.ln()).sqrt());
+        match by_gap {
+            Some(depth @ CLEAR..) => depth,
+            _ => windows::depth(&self.sides, &self.bystanders).max(by_gap.unwrap_or(f64::MIN)),
+        }
+    }
+
     /// Whether a standard deviation of empty line lies between the sides. A long tail can be far
     /// from the mean of its cluster, but it starts where the cluster ends.
-    pub(super) fn has_gap(&self) -> bool {
+    fn has_gap(&self) -> bool {
         let places = |side: usize| self.sides[side].iter().map(|mark| mark.place);
         let gap = places(1).fold(f64::INFINITY, f64::min) - places(0).fold(f64::MIN, f64::max);
         gap > self.bumps[0].variance.max(self.bumps[1].variance).sqrt()
     }
 
-    pub(super) fn marks(&self) -> impl Iterator<Item = Mark> + Clone {
-        self.sides.iter().flatten().chain(&self.passers).copied()
-    }
-
-    /// The weight of one observation among these marks (Kish).
-    pub(super) fn unit(&self) -> f64 {
-        let sum = |power| {
-            self.marks()
-                .map(|mark| mark.weight.powi(power))
-                .sum::<f64>()
-        };
-        sum(2) / sum(1)
+    /// The weight that lies on the wrong side of the border, over that of the lighter side. The
+    /// border is as many standard deviations from the one mean as from the other.
+    pub(super) fn overlap(&self) -> f64 {
+        let [lower, upper] = self.bumps;
+        let [low, high] = [lower, upper].map(|bump| bump.variance.sqrt().max(f64::MIN_POSITIVE));
+        let border = lower.mean + (upper.mean - lower.mean) * low / (low + high);
+        let above = self.sides[0].iter().filter(|mark| mark.place > border);
+        let below = self.sides[1].iter().filter(|mark| mark.place < border);
+        above.chain(below).map(|mark| mark.weight).sum::<f64>() / lower.weight.min(upper.weight)
     }
 }
 
@@ -116,7 +129,7 @@ impl Line {
 ///
 /// Each row is left out of its own centre. In many dimensions it would otherwise pull the line
 /// towards itself, and noise would part into two bumps.
-fn project(cloud: &Cloud<'_>, own: &Piece, other: &Piece, sign: f64) -> Vec<Mark> {
+fn project(cloud: &Cloud<'_>, own: &Cluster, other: &Cluster, sign: f64) -> Vec<Mark> {
     let squared_length = squared_distance(&own.centre, &other.centre);
     let mark = |(&row, &to_own): (&usize, &f64)| {
         let weight = cloud.points.weight(row);
@@ -134,7 +147,7 @@ fn project(cloud: &Cloud<'_>, own: &Piece, other: &Piece, sign: f64) -> Vec<Mark
 }
 
 impl Bump {
-    pub(super) fn of(marks: &[Mark]) -> Self {
+    fn of(marks: &[Mark]) -> Self {
         let weight: f64 = marks.iter().map(|mark| mark.weight).sum();
         let average = |term: &dyn Fn(f64) -> f64| {
             let terms = marks.iter().map(|mark| mark.weight * term(mark.place));

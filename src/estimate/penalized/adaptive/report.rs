@@ -1,96 +1,94 @@
-//! The candidates, the curve and the sentences that go with an answer.
+//! The confidence, the candidates and the curve that go with an answer.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use ndarray::Array2;
+use super::count::{Count, Survey};
+use super::thresholds::{CLEAR, OTHER_SCALE, SIGNIFICANT, TIE};
+use crate::estimate::{Confidence, CurvePoint, Decision, Level};
 
-use super::groups::Groups;
-use super::length::Lengths;
-use super::pieces::Cloud;
-use super::survey::Survey;
-use super::touching::SHARP_BEND;
-use super::valley::{CLEAR, SIGNIFICANT};
-use crate::estimate::CurvePoint;
-use crate::estimate::sweep::Sweep;
-use crate::kernel::Search;
-use crate::lloyd::flat;
-
-const MAX_CANDIDATES: usize = 5;
-
-/// Nearest centres represent the groups if they give this share of the rows their group's label.
-const FAITHFUL: f64 = 0.9;
-
-/// `k`, and then the levels where the error curve bends, the sharpest first.
-pub(super) fn candidates(k: usize, lengths: &Lengths, range: &RangeInclusive<usize>) -> Vec<usize> {
-    let last = lengths.shortest().max(k);
-    let mut others: Vec<usize> = (lengths.tried())
-        .filter(|other| *other != k && *other <= last && range.contains(other))
-        .filter(|&other| lengths.bend(other) > SHARP_BEND && lengths.at(other) < 0.0)
-        .collect();
-    others.sort_by(|&a, &b| lengths.bend(b).total_cmp(&lengths.bend(a)));
-    std::iter::once(k)
-        .chain(others)
-        .take(MAX_CANDIDATES)
-        .collect()
+/// Clear needs deep valleys, and a shortest description that sees no finer scale.
+pub(super) fn confidence(count: &Count, hit_limit: bool) -> Confidence {
+    let (reading, trace) = (&count.reading, &count.trace);
+    let has_one_scale = trace.readings[0].pieces as f64 <= OTHER_SCALE * reading.k as f64;
+    match (trace.decision, reading.shallowest) {
+        _ if hit_limit => Confidence::Uncertain,
+        (Decision::Knots | Decision::RepeatedValues, _) => Confidence::Clear,
+        (_, CLEAR..) if has_one_scale => Confidence::Clear,
+        (_, SIGNIFICANT..) => Confidence::Likely,
+        _ => Confidence::Uncertain,
+    }
 }
 
-/// The levels within `range`. `own` has the fits of the user's clusterer, if there is one.
+/// `k`, then the best level at a coarser scale and at a finer one, then the other readings.
+/// Beside a clear answer, a level must have as much agreement to be worth a look.
+pub(super) fn candidates(k: usize, count: &Count, range: &RangeInclusive<usize>) -> Vec<usize> {
+    let is_clear = confidence(count, false) == Confidence::Clear;
+    let least_agreement = if is_clear {
+        count.reading.agreement - TIE
+    } else {
+        0.0
+    };
+    let best = |is_at_scale: &dyn Fn(f64) -> bool| {
+        let levels = count.trace.levels.iter().filter(|level| {
+            k > 1 && level.k > 1 && range.contains(&level.k) && level.agreement > least_agreement
+        });
+        let levels = levels.filter(|level| is_at_scale(level.k as f64 / k as f64));
+        levels.max_by(|a, b| a.score.total_cmp(&b.score))
+    };
+    let coarser = best(&|ratio| ratio <= OTHER_SCALE.recip());
+    let finer = best(&|ratio| ratio >= OTHER_SCALE);
+    let mut levels: Vec<&Level> = coarser.into_iter().chain(finer).collect();
+    levels.sort_by(|a, b| b.score.total_cmp(&a.score));
+
+    let readings = count
+        .trace
+        .readings
+        .iter()
+        .filter(|reading| reading.k > 1 && reading.score > count.trace.score - TIE);
+    let mut candidates = vec![k];
+    for other in levels
+        .iter()
+        .map(|level| level.k)
+        .chain(readings.map(|reading| reading.k))
+    {
+        if range.contains(&other) && !candidates.contains(&other) {
+            candidates.push(other);
+        }
+    }
+    candidates
+}
+
+/// The best score at each k of `range`, negated so that the answer is the least. A k that was
+/// overruled scores 0, as one cluster does. If the sweep passed over the answer `k`, its inertia is
+/// left as NaN, for the clustering to supply.
 pub(super) fn curve(
     survey: &Survey<'_>,
-    own: &Sweep,
+    k: usize,
     range: &RangeInclusive<usize>,
 ) -> Vec<CurvePoint> {
-    let point = |k: usize| {
-        let estimated = survey.fit(k).error() * survey.sample.scale;
-        let inertia = own.get(k).map_or(estimated, |fit| fit.error());
-        CurvePoint::new(k, inertia, survey.lengths.at(k))
+    let (trace, [searched, unsearched]) = (&survey.count.trace, survey.scatter);
+    let point = |&(k, share): &(usize, f64)| {
+        let scores = trace
+            .levels
+            .iter()
+            .filter(|level| level.k == k)
+            .map(|level| level.score);
+        let score = scores.fold(0.0, f64::max);
+        let score = if score >= trace.score { 0.0 } else { score };
+        (
+            k,
+            CurvePoint::new(k, share * searched + unsearched, 0.0 - score),
+        )
     };
-    survey
-        .lengths
-        .tried()
-        .filter(|k| range.contains(k))
-        .map(point)
+    let mut curve = BTreeMap::from_iter(survey.count.scatter.iter().map(point));
+
+    let own = curve.entry(k).or_insert(CurvePoint::new(k, f64::NAN, 0.0));
+    if k == survey.count.groups.len() {
+        own.score = 0.0 - trace.score;
+    }
+    curve
+        .into_values()
+        .filter(|point| range.contains(&point.k))
         .collect()
-}
-
-/// How clear the answer is, and what the labels cannot show. `means` are those of `groups`.
-pub(super) fn remarks(cloud: &Cloud<'_>, groups: &Groups, means: &Array2<f64>) -> Vec<String> {
-    if groups.len() <= 1 {
-        return vec!["The data show no clusters: no valley in the density divides them.".into()];
-    }
-    let clarity = match groups.shallowest {
-        CLEAR.. => "The answer is clear: a deep valley in the density parts every two clusters.",
-        SIGNIFICANT.. => {
-            "The answer is likely: some clusters touch, with a shallow valley between."
-        }
-        _ => {
-            "The answer is uncertain: some clusters overlap, and only their shapes tell them apart."
-        }
-    };
-    let mut remarks = vec![clarity.to_owned()];
-
-    let labels = Search::new(cloud.points.rows(), None, flat(means)).labels();
-    let (mut grouped, mut agreeing) = (0.0, 0.0);
-    for (label, group) in groups.members.iter().enumerate() {
-        for &row in group.iter().flat_map(|piece| &piece.rows) {
-            grouped += cloud.points.weight(row);
-            agreeing += cloud.points.weight(row) * f64::from(labels[row] == label);
-        }
-    }
-    if agreeing < FAITHFUL * grouped {
-        remarks.push(format!(
-            "Nearest-centre labels cannot represent these groups: they misplace about {:.0}% of the rows.",
-            100.0 * (1.0 - agreeing / grouped)
-        ));
-    }
-    remarks
-}
-
-/// Says that the data shows `shown` clusters, though `k` is the answer.
-pub(super) fn out_of_range(shown: usize, k: usize) -> String {
-    match shown {
-        1 => "The data show no clusters, but the range does not allow 1.".into(),
-        _ if shown < k => format!("The data show only {shown} clusters, which is below the range."),
-        _ => "The data show more clusters than the range allows.".into(),
-    }
 }

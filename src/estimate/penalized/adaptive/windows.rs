@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::line::{Line, Mark};
+use super::line::Mark;
 
 /// The way between the two peaks is cut into this many steps, and a valley spans some of them.
 const STEPS: u32 = 24;
@@ -10,17 +10,19 @@ const WIDTHS: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 20];
 
 /// Compares the density in a window at each peak with that in the emptiest window between them.
 /// Returns the likelihood-ratio z against the lower peak, less a charge for trying narrow windows.
-pub(super) fn depth(line: &Line) -> f64 {
-    let [lower, upper] = [&line.sides[0], &line.sides[1]].map(|side| Tally::new(side.clone()));
+pub(super) fn depth(sides: &[Vec<Mark>; 2], bystanders: &[Mark]) -> f64 {
+    let [lower, upper] = sides.each_ref().map(|side| Tally::new(side.clone()));
     let (from, to) = (lower.quantile(0.5), upper.quantile(0.5));
     if from >= to {
         return f64::NEG_INFINITY;
     }
-    // About 0.75 standard deviations to each side.
-    let reach =
-        |side: &Tally| (0.45 * (side.quantile(0.8) - side.quantile(0.2))).max(1e-3 * (to - from));
+    // About 0.75 standard deviations to each side. One or two rows have none, but are no sharp peak.
+    let reach = |side: &Tally| {
+        (0.45 * (side.quantile(0.8) - side.quantile(0.2)))
+            .max(0.25 * (to - from) / side.marks.len() as f64)
+    };
     let (lower_reach, upper_reach) = (reach(&lower), reach(&upper));
-    let all = Tally::new([&lower.marks[..], &upper.marks, &line.passers].concat());
+    let all = Tally::new([&lower.marks[..], &upper.marks, bystanders].concat());
 
     let step = (to - from) / f64::from(STEPS);
     let edges: Vec<Edge> = (0..STEPS)

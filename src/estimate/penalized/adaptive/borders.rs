@@ -1,0 +1,241 @@
+//! Stage 4: whether a valley in the density lies between two clusters.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::cloud::{self, Cloud, Cluster};
+use super::geodesic;
+use super::line::Line;
+use super::mechanism::Mechanism;
+use super::prepare::weighted_quantile;
+use super::thresholds::{FEW_ROWS, NARROW, PARTED, PLAIN, RIVALS, WIDE_APART, WRAPPED};
+use crate::error::Result;
+use crate::estimate::sweep::halve;
+use crate::kernel::{blocks, squared_distance};
+
+/// Where two clusters meet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Border {
+    pub pair: [usize; 2],
+    /// The depth of the valley, in standard errors. Negative if the border is a ridge.
+    pub depth: f64,
+    /// The distance between the centres, in standard deviations along the line through them.
+    separation: f64,
+    /// The weight of the lighter cluster over that of the heavier.
+    pub balance: f64,
+}
+
+/// The clusters of one grouping, and how they adjoin.
+#[derive(Debug)]
+pub(super) struct Map<'c> {
+    cloud: &'c Cloud<'c>,
+    pub labels: Vec<u32>,
+    pub clusters: Vec<Cluster>,
+    /// For each cluster, its number of links to each that it has any to, itself included.
+    links: Vec<BTreeMap<usize, f64>>,
+}
+
+impl<'c> Map<'c> {
+    pub(super) fn new(cloud: &'c Cloud<'c>, labels: &[u32]) -> Self {
+        let members = cloud::members(labels);
+        let labels = cloud::labels(&members, cloud.len());
+        let links = cloud.graph.between(&labels, members.len());
+        let clusters = blocks::map(members.into_iter(), cloud.work(32), |rows| {
+            cloud.cluster(rows)
+        });
+        Self {
+            cloud,
+            labels,
+            clusters,
+            links,
+        }
+    }
+
+    fn links(&self, [a, b]: [usize; 2]) -> f64 {
+        self.links[a].get(&b).copied().unwrap_or(0.0)
+    }
+
+    /// Each cluster with the [`RIVALS`] that it has most links to, and with the nearest.
+    fn pairs(&self) -> Vec<[usize; 2]> {
+        let (k, dim) = (self.clusters.len(), self.cloud.points.dim());
+        let pairs = blocks::map(0..k, 8 * blocks::work(k, dim, k), |own| {
+            let mut linked = Vec::from_iter(self.links[own].iter().filter(|link| *link.0 != own));
+            linked.sort_by(|a, b| b.1.total_cmp(a.1));
+            let distance = |other: usize| {
+                squared_distance(&self.clusters[own].centre, &self.clusters[other].centre)
+            };
+            let others = (0..k).filter(|&other| other != own);
+            let nearest = others.min_by_key(|&other| distance(other).to_bits());
+            let rivals = linked
+                .iter()
+                .take(RIVALS)
+                .map(|link| *link.0)
+                .chain(nearest);
+            Vec::from_iter(rivals.map(|other| [own.min(other), own.max(other)]))
+        });
+        Vec::from_iter(BTreeSet::from_iter(pairs.concat()))
+    }
+
+    fn borders(&self, pairs: &[[usize; 2]]) -> Vec<Border> {
+        blocks::map(pairs.iter(), self.cloud.work(512), |&pair| {
+            self.border(pair)
+        })
+    }
+
+    /// The median depth of the borders, and the same with credit for small clusters that lie wide
+    /// apart. A border counts by the root of its links, so one that few rows lie along says little.
+    pub(super) fn typical_border(&self) -> (f64, f64) {
+        let mut pairs = self.pairs();
+        if pairs.iter().any(|&pair| self.links(pair) > 0.0) {
+            pairs.retain(|&pair| self.links(pair) > 0.0);
+        }
+        // A few dozen settle a median.
+        let some = Vec::from_iter(
+            pairs
+                .iter()
+                .copied()
+                .step_by(pairs.len().div_ceil(64).max(1)),
+        );
+        let borders = self.borders(&some);
+        let median = |value: &dyn Fn(&Border) -> f64| {
+            let weighted = |border| (value(border), self.links(border.pair).max(1.0).sqrt());
+            weighted_quantile(borders.iter().map(weighted).collect(), 0.5)
+        };
+        let credit = |border: &Border| {
+            let [a, b] = border
+                .pair
+                .map(|cluster| self.clusters[cluster].observations);
+            let counts = a.min(b) < FEW_ROWS && self.cloud.rule.uses(Mechanism::SmallClusters);
+            // One or two rows have no spread to be apart by.
+            let freedom = (1.0 - 2.0 / a.min(b)).max(0.0);
+            let excess = (border.separation - WIDE_APART).clamp(0.0, 2.0);
+            if counts { freedom * excess } else { 0.0 }
+        };
+        (
+            median(&|border| border.depth),
+            median(&|border| border.depth + credit(border)),
+        )
+    }
+
+    /// Whether the rows form a chain that winds through space, as overlapping windows do, and it
+    /// runs across this border. Its stretches lie wide apart, but nothing parts them.
+    fn is_chained(&self, [a, b]: [usize; 2]) -> bool {
+        let crosses = |&row: &usize| {
+            self.cloud
+                .graph
+                .beside(row)
+                .any(|to| self.labels[to] as usize == b)
+        };
+        self.cloud.is_chain && self.clusters[a].rows.iter().any(crosses)
+    }
+
+    fn border(&self, pair @ [a, b]: [usize; 2]) -> Border {
+        let (cloud, sides) = (self.cloud, pair.map(|cluster| &self.clusters[cluster]));
+        let mut line = Line::new(cloud, sides[0], sides[1]);
+        let separation = line.separation();
+        let width = self.links(pair) / self.links([a, a]).min(self.links([b, b]));
+        let may_bend =
+            cloud.rule.uses(Mechanism::Bends) && cloud.dimension.round() > 1.0 && width < NARROW;
+        let along_links = || geodesic::depth(cloud, &self.labels, sides);
+
+        let depth = if self.is_chained(pair) {
+            0.0
+        } else if may_bend && width < WRAPPED && line.overlap() > WRAPPED {
+            along_links()
+        } else {
+            if separation < PARTED && cloud.rule.uses(Mechanism::Bystanders) {
+                let adjoins_both =
+                    |other: &usize| !pair.contains(other) && self.links([b, *other]) > 0.0;
+                let others = self.links[a].keys().copied().filter(adjoins_both);
+                line.add_bystanders(cloud, sides, others.map(|other| &self.clusters[other]));
+            }
+            // A bend crowds the rows at the ends of a projection, which passes for a valley.
+            let may_be_bend = may_bend && separation < 2.0 * PARTED;
+            if may_be_bend {
+                line.depth().min(along_links())
+            } else {
+                line.depth()
+            }
+        };
+        let ratio = sides[0].weight / sides[1].weight;
+        Border {
+            pair,
+            depth,
+            separation,
+            balance: ratio.min(ratio.recip()),
+        }
+    }
+
+    /// Joins clusters across the borders that are open, the shallowest first. A cluster is
+    /// tested afresh after each join, because more rows show more. Returns the borders that remain.
+    pub(super) fn joined(
+        mut self,
+        is_open: impl Fn(&Border) -> bool,
+    ) -> Result<(Self, Vec<Border>)> {
+        loop {
+            self.cloud.points.report_work(self.cloud.work(4096))?;
+            let mut borders = self.borders(&self.pairs());
+            borders.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+            let mut joined = vec![None; self.clusters.len()];
+            for &Border { pair: [a, b], .. } in borders.iter().filter(|border| is_open(border)) {
+                if joined[a].is_none() && joined[b].is_none() {
+                    (joined[a], joined[b]) = (Some(a as u32), Some(a as u32));
+                }
+            }
+            if joined.iter().all(Option::is_none) {
+                return Ok((self, borders));
+            }
+            let relabel = |&label: &u32| joined[label as usize].unwrap_or(label);
+            self = Self::new(self.cloud, &Vec::from_iter(self.labels.iter().map(relabel)));
+        }
+    }
+
+    /// Gives each row to the likeliest of its cluster and those that adjoin it, each taken as a
+    /// round Gaussian with its own weight and variance.
+    pub(super) fn by_spread(&self) -> Vec<u32> {
+        let variance = |cluster: &Cluster| {
+            (cluster.distances.iter().sum::<f64>() / cluster.rows.len() as f64)
+                .max(f64::MIN_POSITIVE)
+        };
+        let variances = Vec::from_iter(self.clusters.iter().map(variance));
+        let half = self.cloud.dimension / 2.0;
+        let offsets = Vec::from_iter(
+            (self.clusters.iter().zip(&variances))
+                .map(|(cluster, variance)| half * variance.ln() - cluster.weight.ln()),
+        );
+        let likeliest = |(row, &own): (usize, &u32)| {
+            let cost = |cluster: usize| {
+                let distance =
+                    squared_distance(self.cloud.row(row), &self.clusters[cluster].centre);
+                (
+                    cluster as u32,
+                    half * distance / variances[cluster] + offsets[cluster],
+                )
+            };
+            let costs = self.links[own as usize]
+                .keys()
+                .map(|&cluster| cost(cluster));
+            costs
+                .min_by(|a, b| a.1.total_cmp(&b.1))
+                .map_or(own, |best| best.0)
+        };
+        self.labels.iter().enumerate().map(likeliest).collect()
+    }
+
+    /// Whether the clusters' halves lie, on average, no further apart than those of a Gaussian.
+    pub(super) fn is_plain(&self) -> bool {
+        let (cloud, points) = (self.cloud, &self.cloud.points);
+        let separations = blocks::map(self.clusters.iter(), cloud.work(256), |cluster| {
+            let Some(halves) = halve(points, &cluster.rows, |row| points.weight(row)) else {
+                return 0.0;
+            };
+            let mut sides = halves.is_second.iter();
+            let (second, first) = cluster
+                .rows
+                .iter()
+                .partition(|_| sides.next() == Some(&true));
+            let line = Line::new(cloud, &cloud.cluster(first), &cloud.cluster(second));
+            cluster.weight * line.separation().min(PARTED)
+        });
+        separations.iter().sum::<f64>() < PLAIN * points.total_weight()
+    }
+}

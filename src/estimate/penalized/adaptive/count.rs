@@ -1,0 +1,193 @@
+//! Runs the stages that count the clusters, on as large a sample as their number needs.
+
+use super::choose::choose;
+use super::cloud::Cloud;
+use super::mechanism::{Mechanism, Rule};
+use super::score::Scorer;
+use super::thresholds::{
+    BULK, CLEAR, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
+};
+use super::{cloud, knots, prepare, strays};
+use crate::data::{Points, Rng};
+use crate::error::Result;
+use crate::estimate::counts::Counts;
+use crate::estimate::sweep::Sweep;
+use crate::estimate::{Decision, Reading, Trace};
+use crate::kernel::Rows;
+use crate::lloyd::flat;
+
+/// The clusters of a sample.
+#[derive(Debug)]
+pub(super) struct Count {
+    /// The rows of each. Outliers are in none.
+    pub groups: Vec<Vec<usize>>,
+    /// A small piece for each row, if nearest centres would not show the groups.
+    pub pieces: Option<Vec<u32>>,
+    /// The reading that won.
+    pub reading: Reading,
+    /// For each k of the sweep, the share of the scatter that it leaves.
+    pub scatter: Vec<(usize, f64)>,
+    pub trace: Trace,
+}
+
+/// A sample of the table, and its clusters.
+#[derive(Debug)]
+pub(super) struct Survey<'a> {
+    pub rows: Points<'a>,
+    pub count: Count,
+    /// The scatter of the table within the axes that were searched, and outside them.
+    pub scatter: [f64; 2],
+}
+
+impl<'a> Survey<'a> {
+    /// Finds up to `last` clusters, or enough to show that there are more.
+    pub(super) fn new(
+        points: &'a Points<'a>,
+        last: usize,
+        rule: Rule,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let counts = Counts::new(points).each_once();
+        let values = knots::repeated_values(points, &counts, FEW_VALUES);
+        let Some(values) = values.filter(|_| rule.uses(Mechanism::RepeatedValues)) else {
+            return Self::of_sample(points, &counts, last, rule, rng);
+        };
+        let rows = points.select(&values);
+        let each_once = Rows::new(flat(&points.centres_at(&values)).to_vec(), points.dim());
+        let cloud = Cloud::new(prepare::reduce(&points.derive(each_once, None)).0, rule);
+        let mut count = count(&cloud, &rows, PIECES)?;
+        if !count.is_beyond_doubt() {
+            let each = (0..values.len()).map(|row| vec![row]).collect();
+            count.replace(each, Decision::RepeatedValues, 1.0);
+        }
+        let scatter = [prepare::scatter(&rows) * points.total_weight(), 0.0];
+        Ok(Self {
+            rows,
+            count,
+            scatter,
+        })
+    }
+
+    fn of_sample(
+        points: &Points<'_>,
+        counts: &Counts<'a>,
+        last: usize,
+        rule: Rule,
+        rng: &mut Rng,
+    ) -> Result<Self> {
+        let (mut size, mut pieces) = (SAMPLE, PIECES);
+        loop {
+            let rows = counts.sample_len(size);
+            Sweep::ensure_room(points.dim(), rows, pieces.min(rows), 2)?;
+            let sample = prepare::draw(points, counts, size, rule, rng);
+            let (reduced, scatter) = prepare::reduce(&sample.spread);
+            let count = count(&Cloud::new(reduced, rule), &sample.exact, pieces)?;
+
+            // The best level can show many clusters before the sample has the rows to prove them.
+            let best = count
+                .trace
+                .levels
+                .iter()
+                .max_by(|a, b| a.score.total_cmp(&b.score));
+            let k = count
+                .groups
+                .len()
+                .max(best.map_or(1, |level| level.k))
+                .min(last);
+            let needs_pieces = 3 * k > 2 * pieces && count.groups.len() <= last;
+            let wanted = ROWS_PER_CLUSTER * k;
+            let is_settled = count.is_beyond_doubt() && size > SAMPLE;
+            let needs_rows = 2 * wanted > 3 * size && !sample.is_complete && !is_settled;
+            if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
+                let scatter = scatter.map(|part| part * points.total_weight());
+                return Ok(Self {
+                    rows: sample.exact,
+                    count,
+                    scatter,
+                });
+            }
+            (size, pieces) = (size.max(wanted), pieces.max(2 * k));
+        }
+    }
+}
+
+impl Count {
+    /// Whether there are clusters, with real valleys and few neighbours across them.
+    fn is_beyond_doubt(&self) -> bool {
+        let is_deep = self.reading.shallowest > SIGNIFICANT && self.reading.agreement > BULK;
+        self.groups.len() > 1 && (is_deep || self.trace.decision == Decision::Knots)
+    }
+
+    /// Whether this count proves more clusters than `other`, or scores better and is no less sure.
+    pub(super) fn is_clearer_than(&self, other: &Self) -> bool {
+        let has_more = self.groups.len() > other.groups.len() && other.groups.len() > 1;
+        let scores_better = self.trace.score > other.trace.score + TIE;
+        (has_more && self.reading.shallowest > CLEAR)
+            || (scores_better && (self.is_beyond_doubt() || !other.is_beyond_doubt()))
+    }
+
+    fn replace(&mut self, groups: Vec<Vec<usize>>, decision: Decision, score: f64) {
+        (self.groups, self.pieces) = (groups, None);
+        (self.trace.decision, self.trace.score) = (decision, score);
+    }
+}
+
+/// `exact` has the rows of `cloud` with their true weights, and the sweep goes up to `pieces`.
+fn count(cloud: &Cloud<'_>, exact: &Points<'_>, pieces: usize) -> Result<Count> {
+    let knots = knots::find(cloud);
+    match knots::partition(cloud, &knots).filter(|_| cloud.rule.uses(Mechanism::Knots)) {
+        Some(parts) => count_knots(cloud, exact, parts, pieces),
+        None => {
+            let is_stray = strays::find(cloud);
+            let kept = Vec::from_iter((0..cloud.len()).filter(|&row| !is_stray[row]));
+            let mut count = choose(&cloud.among(&kept), pieces)?;
+            count.renumber(cloud.len(), |row| std::slice::from_ref(&kept[row]));
+            let far = strays::far_groups(cloud, exact, &knots, &is_stray, &count.groups);
+            (count.trace.rows, count.trace.strays) = (cloud.len(), cloud.len() - kept.len());
+            if !far.is_empty() && count.groups.len() == 1 {
+                (count.trace.decision, count.trace.score) = (Decision::Valleys, TIE);
+            }
+            count.trace.far_groups = far.len();
+            count.groups.extend(far);
+            Ok(count)
+        }
+    }
+}
+
+/// Searches one row of each of `parts`. They are the answer themselves if they form no clusters.
+fn count_knots(
+    cloud: &Cloud<'_>,
+    exact: &Points<'_>,
+    mut parts: Vec<Vec<usize>>,
+    pieces: usize,
+) -> Result<Count> {
+    let firsts = Vec::from_iter(parts.iter().map(|rows| rows[0]));
+    let collapsed = Cloud::new(cloud.points.select(&firsts), cloud.rule);
+    let mut count = count(&collapsed, &exact.select(&firsts), pieces)?;
+    if count.is_beyond_doubt() {
+        count.renumber(cloud.len(), |part| &parts[part]);
+    } else {
+        let score = Scorer::new(cloud).score(&cloud::labels(&parts, cloud.len()));
+        // A row alone is an outlier, unless it is repeated.
+        let weights = (0..cloud.len()).map(|row| (exact.weight(row), 1.0));
+        let usual = prepare::weighted_quantile(weights.collect(), 0.5);
+        parts.retain(|rows| rows.len() > 1 || exact.weight(rows[0]) >= 2.0 * usual);
+        count.replace(parts, Decision::Knots, score.total());
+    }
+    Ok(count)
+}
+
+impl Count {
+    /// Carries the count to a sample of `len` rows, in which each row so far stands for `rows(row)`.
+    fn renumber<'r>(&mut self, len: usize, rows: impl Fn(usize) -> &'r [usize]) {
+        for group in &mut self.groups {
+            *group = group.iter().flat_map(|&row| rows(row)).copied().collect();
+        }
+        if let Some(pieces) = &mut self.pieces {
+            let old = std::mem::replace(pieces, vec![u32::MAX; len]);
+            for (row, piece) in old.into_iter().enumerate() {
+                rows(row).iter().for_each(|&row| pieces[row] = piece);
+            }
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! Looks for a valley with each row placed by its distance from the border along the graph.
+//!
+//! Unlike a projection, that shows none where an evenly filled shape bends, and it sees one between
+//! shapes that wrap around each other.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::cloud::{Cloud, Cluster};
+use super::line::Mark;
+use super::prepare::weighted_quantile;
+use super::windows;
+
+/// Infinite if the links across the border lead to only a small part of either side.
+pub(super) fn depth(cloud: &Cloud<'_>, labels: &[u32], [lower, upper]: [&Cluster; 2]) -> f64 {
+    let side = |own: &Cluster, other: &Cluster, sign: f64| {
+        let mut marks = from_border(cloud, labels, &own.rows, labels[other.rows[0]]);
+        // No row is nearer to the border than half the way to its neighbour.
+        let steps = own
+            .rows
+            .iter()
+            .filter_map(|&row| cloud.graph.nearest[row].first());
+        let margin = weighted_quantile(steps.map(|link| (link.length, 1.0)).collect(), 0.5) / 2.0;
+        marks
+            .iter_mut()
+            .for_each(|mark| mark.place = sign * (mark.place - margin));
+        (2 * marks.len() >= own.rows.len()).then_some(marks)
+    };
+    let sides = side(lower, upper, -1.0).and_then(|marks| Some([marks, side(upper, lower, 1.0)?]));
+    sides.map_or(f64::INFINITY, |sides| windows::depth(&sides, &[]))
+}
+
+/// Dijkstra's algorithm within `rows`, which rise, from the middle of each link to cluster `other`.
+fn from_border(cloud: &Cloud<'_>, labels: &[u32], rows: &[usize], other: u32) -> Vec<Mark> {
+    let links_to = |row: usize, label: u32| {
+        let links = cloud.graph.links[row].iter();
+        links.filter(move |link| labels[link.to] == label)
+    };
+    // The bits of distances sort as the distances do.
+    let mut queue = BinaryHeap::new();
+    let mut best = vec![f64::INFINITY; rows.len()];
+    for (place, &row) in rows.iter().enumerate() {
+        if let Some(length) = links_to(row, other)
+            .map(|link| link.length)
+            .reduce(f64::min)
+        {
+            best[place] = length / 2.0;
+            queue.push(Reverse((best[place].to_bits(), place)));
+        }
+    }
+    let mut marks = Vec::new();
+    while let Some(Reverse((bits, place))) = queue.pop() {
+        let (distance, row) = (f64::from_bits(bits), rows[place]);
+        if distance > best[place] {
+            continue;
+        }
+        marks.push(Mark {
+            place: distance,
+            weight: cloud.points.weight(row),
+        });
+        for link in links_to(row, labels[row]) {
+            let next = rows.partition_point(|&row| row < link.to);
+            if distance + link.length < best[next] {
+                best[next] = distance + link.length;
+                queue.push(Reverse((best[next].to_bits(), next)));
+            }
+        }
+    }
+    marks
+}

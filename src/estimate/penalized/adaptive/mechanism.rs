@@ -1,0 +1,57 @@
+//! Switches for the parts of the rule, so that a benchmark can show what each is worth.
+
+/// A part of the default rule that `benches/score` can switch off. It is not a stable interface.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mechanism {
+    RemoteRows,
+    LargerSample,
+    RepeatedValues,
+    Standardizing,
+    Knots,
+    Strays,
+    FarGroups,
+    Components,
+    GraphLevels,
+    ScoredLevels,
+    Bystanders,
+    Bends,
+    SmallClusters,
+    PlainBlobs,
+    Spreads,
+    Anchors,
+}
+
+impl Mechanism {
+    /// Every one, in the order of the stages.
+    pub const ALL: [Self; 16] = [
+        Self::RemoteRows,
+        Self::LargerSample,
+        Self::RepeatedValues,
+        Self::Standardizing,
+        Self::Knots,
+        Self::Strays,
+        Self::FarGroups,
+        Self::Components,
+        Self::GraphLevels,
+        Self::ScoredLevels,
+        Self::Bystanders,
+        Self::Bends,
+        Self::SmallClusters,
+        Self::PlainBlobs,
+        Self::Spreads,
+        Self::Anchors,
+    ];
+}
+
+/// The default rule, with at most one mechanism switched off.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Rule {
+    pub without: Option<Mechanism>,
+}
+
+impl Rule {
+    pub(super) fn uses(self, mechanism: Mechanism) -> bool {
+        self.without != Some(mechanism)
+    }
+}
