@@ -189,14 +189,21 @@ impl<'c> Map<'c> {
         }
     }
 
+    /// Whether one sizeable cluster is wider than another by the factor that parts two blobs.
+    pub(super) fn has_uneven_spreads(&self) -> bool {
+        let sizeable = self
+            .clusters
+            .iter()
+            .filter(|cluster| cluster.observations >= FEW_ROWS);
+        let variances = sizeable.map(Cluster::variance);
+        variances.clone().fold(0.0, f64::max)
+            > PARTED * PARTED * variances.fold(f64::INFINITY, f64::min)
+    }
+
     /// Gives each row to the likeliest of its cluster and those that adjoin it, each taken as a
     /// round Gaussian with its own weight and variance.
     pub(super) fn by_spread(&self) -> Vec<u32> {
-        let variance = |cluster: &Cluster| {
-            (cluster.distances.iter().sum::<f64>() / cluster.rows.len() as f64)
-                .max(f64::MIN_POSITIVE)
-        };
-        let variances = Vec::from_iter(self.clusters.iter().map(variance));
+        let variances = Vec::from_iter(self.clusters.iter().map(Cluster::variance));
         let half = self.cloud.dimension / 2.0;
         let offsets = Vec::from_iter(
             (self.clusters.iter().zip(&variances))

@@ -51,9 +51,13 @@ pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
     }
 
     // A border midway between a tight cluster and a wide one cuts off the wide one's edge.
-    let by_spread = Map::new(cloud, &Map::new(cloud, &labels).by_spread()).by_spread();
+    let shifted = Map::new(cloud, &Map::new(cloud, &labels).by_spread());
+    let by_spread = shifted.by_spread();
+    // Rows there have many neighbours in the tight cluster, so the score may not notice.
+    let is_uneven = shifted.has_uneven_spreads();
+    let least_gain = if is_uneven { -TIE } else { TIE / 4.0 };
     let mut score = scorer.score(&by_spread).total();
-    let is_better = score > best.score + TIE / 4.0
+    let is_better = score > best.score + least_gain
         && are_alike(&by_spread, &labels)
         && cloud::members(&by_spread).len() == best.k;
     (labels, score) = match is_better && cloud.rule.uses(Mechanism::Spreads) {
@@ -63,7 +67,7 @@ pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
 
     let groups = cloud::members(&labels);
     let needs_anchors =
-        cloud.rule.uses(Mechanism::Anchors) && !is_round(cloud, &scorer, &labels, score);
+        cloud.rule.uses(Mechanism::Anchors) && !is_round(cloud, &scorer, &labels, score, is_uneven);
     let decision = match best.shallowest {
         _ if best.k == 1 => Decision::NoValley,
         SIGNIFICANT.. => Decision::Valleys,
@@ -136,11 +140,21 @@ fn read(cloud: &Cloud<'_>, scorer: &Scorer<'_>, labels: &[u32]) -> Result<(Vec<u
     Ok((map.labels, reading))
 }
 
-/// Whether nearest centres give nearly the same `labels`, and about as good a `score`.
-fn is_round(cloud: &Cloud<'_>, scorer: &Scorer<'_>, labels: &[u32], score: f64) -> bool {
+/// Whether nearest centres give nearly the same `labels`, and about as good a `score`. Where the
+/// clusters' spreads are uneven, they must give just the same.
+fn is_round(
+    cloud: &Cloud<'_>,
+    scorer: &Scorer<'_>,
+    labels: &[u32],
+    score: f64,
+    is_uneven: bool,
+) -> bool {
     let centres = cloud::means(&cloud.points, &cloud::members(labels));
     let nearest = cloud.points.nearest(flat(&centres));
     let nearest = Vec::from_iter(nearest.into_iter().map(|label| label as u32));
+    if is_uneven {
+        return nearest == labels;
+    }
     // Both are scored on the same probes, so even a tenth of a tie is a real loss.
     are_alike(&nearest, labels) && scorer.score(&nearest).total() > score - TIE / 10.0
 }

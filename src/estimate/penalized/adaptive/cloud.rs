@@ -96,6 +96,13 @@ impl<'a> Cloud<'a> {
     }
 }
 
+impl Cluster {
+    /// The mean squared distance from the centre, kept above zero.
+    pub(super) fn variance(&self) -> f64 {
+        (self.distances.iter().sum::<f64>() / self.rows.len() as f64).max(f64::MIN_POSITIVE)
+    }
+}
+
 /// The rows of each label that has any.
 pub(super) fn members(labels: &[u32]) -> Vec<Vec<usize>> {
     let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last as usize + 1)];
