@@ -13,7 +13,7 @@ mod swap;
 
 pub use crate::lloyd::StopReason;
 pub use balanced::Balanced;
-pub use clustering::{Assignment, ClusterProfile, Clustering, ColumnProfile, Profile};
+pub use clustering::{Assignment, ClusterProfile, Clustering, ColumnProfile, Profile, Tally};
 pub use exact_1d::*;
 pub use genetic::*;
 pub use kmeans::KMeans;

@@ -3,6 +3,7 @@
 mod clusters;
 mod outliers;
 mod rows;
+mod tallies;
 
 use kfind::ndarray::{Array1, Array2};
 use kfind::prelude::*;

@@ -15,12 +15,14 @@ mod restore;
 mod sites;
 #[cfg(feature = "serde")]
 mod stored;
+mod tally;
 #[cfg(test)]
 mod tests;
 mod text;
 
 pub use assign::Assignment;
 pub use profile::{ClusterProfile, ColumnProfile, Profile};
+pub use tally::Tally;
 
 use ndarray::{Array2, ArrayView2};
 

@@ -12,7 +12,7 @@ use super::members::Fingerprint;
 use super::reach;
 use super::sites::{Anchors, Sites};
 use crate::data::format::{self, FloatName, Inspector, Since, Version};
-use crate::data::{Float, MAX_COLUMNS, MAX_ROWS, Transform};
+use crate::data::{Float, MAX_COLUMNS, Transform};
 use crate::error::Result;
 use crate::lloyd::{StopReason, flat};
 
@@ -168,10 +168,10 @@ impl<F: Float> Stored<'_, F> {
 
 impl<F: Float> Clustering<F> {
     fn checked_for_format_2(self) -> Result<Self> {
-        let rows = (self.sizes.iter()).fold(0_usize, |rows, &size| rows.saturating_add(size));
+        let rows = (self.sizes.iter()).try_fold(0_usize, |rows, &size| rows.checked_add(size));
         STORED.check(
             self.sizes.len() == self.k()
-                && rows <= MAX_ROWS
+                && rows.is_some()
                 && (self.labels.is_empty() || self.sizes == sizes(&self.labels, self.k())),
             "its sizes are not those of its clusters",
         )?;
@@ -181,7 +181,7 @@ impl<F: Float> Clustering<F> {
             "its reaches are not one an anchor, finite and not negative",
         )?;
         match rows {
-            0 => Ok(self),
+            Some(0) => Ok(self),
             _ => self.without_empty_clusters(),
         }
     }

@@ -146,6 +146,19 @@ impl<F: Float> Estimate<F> {
         self
     }
 
+    /// The same evidence with another `clustering`, such as its own after a
+    /// [`Tally`](crate::cluster::Tally) of more rows, or without its labels.
+    ///
+    /// # Errors
+    /// Unless it has as many clusters and columns as the one that it replaces.
+    pub fn with_clustering(self, clustering: Clustering<F>) -> Result<Self> {
+        let [expected, found] = [&self.clustering, &clustering].map(|it| it.centroids().dim());
+        if found != expected {
+            return Err(Error::CentreShape { expected, found });
+        }
+        Ok(Self { clustering, ..self })
+    }
+
     /// The number of clusters. The default estimator gives 1 where the data shows none.
     pub fn k(&self) -> usize {
         self.clustering.k()
