@@ -2,6 +2,7 @@
 //!
 //! It is an [`Estimate`] in a compact binary form, which later releases keep reading.
 
+use datafusion::arrow::datatypes::{Field, UnionFields, UnionMode};
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::{Expr, lit};
 use kfind::estimate::Estimate;
@@ -18,7 +19,15 @@ const MAGIC: &[u8] = b"kfind ";
 /// If it cannot be serialised.
 pub fn literal<F: Float>(model: &Estimate<F>) -> Result<Expr> {
     // An aggregate is handed its constants once for each row, and views then share one copy.
-    Ok(lit(ScalarValue::BinaryView(Some(to_bytes(model)?))))
+    let bytes = ScalarValue::BinaryView(Some(to_bytes(model)?));
+    // The planner prints every constant many times a query, and only in a union is it cut short.
+    let field = Field::new("model", bytes.data_type(), false);
+    let fields = UnionFields::from_iter([(0, field.into())]);
+    Ok(lit(ScalarValue::Union(
+        Some((0, bytes.into())),
+        fields,
+        UnionMode::Sparse,
+    )))
 }
 
 /// `model` as the aggregates return it, and as the other functions take it.

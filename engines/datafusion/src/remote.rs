@@ -25,13 +25,14 @@ use datafusion::prelude::{SessionConfig, SessionContext};
 use crate::error::{Error, Result};
 use crate::{options, register, repeatable};
 
-/// A model is one message. Ballista's 16 MiB would not hold 1,500 centres of 768 columns.
+/// A model is one message. Ballista's 16 MiB would not hold 3,000 centres of 768 columns.
 const MAX_MESSAGE: u32 = 1 << 30;
 
 /// Servers that were started a moment ago are asked this often, this far apart.
 const PROBES: usize = 50;
 const PROBE_INTERVAL: Duration = Duration::from_millis(100);
 const PROBE_TIMEOUT_SECONDS: u64 = 10;
+const WATCH_INTERVAL: Duration = Duration::from_secs(2);
 
 /// A session whose queries run on the `scheduler` at `HOST:PORT`, with this crate's functions.
 ///
@@ -53,6 +54,20 @@ pub async fn connect(scheduler: &str, partitions: usize) -> Result<SessionContex
     // Connecting drops the functions that a state has.
     register(&mut context)?;
     Ok(context)
+}
+
+/// Ends once the `scheduler` has been without executors for about five seconds. Race it with a job.
+///
+/// Ballista fails the queries that are running when its last executor goes, but lets those that come
+/// later wait for ever, and a job is many queries.
+pub async fn abandoned(scheduler: &str) -> Error {
+    loop {
+        tokio::time::sleep(WATCH_INTERVAL).await;
+        // A scheduler that does not answer may only be busy. If it is gone, its queries fail.
+        if let Err(error @ Error::NoExecutors { .. }) = wait_for(scheduler, "readyz").await {
+            return error;
+        }
+    }
 }
 
 /// Runs Ballista's scheduler. It replaces the session builder and message limits of `config`.
@@ -99,7 +114,7 @@ fn session(config: SessionConfig) -> Result<SessionState> {
     Ok(state)
 }
 
-/// Waits until one of the scheduler's probes passes. A job without executors would wait for ever.
+/// Waits until one of the scheduler's probes passes.
 async fn wait_for(scheduler: &str, probe: &str) -> Result<()> {
     let request = minreq::get(format!("http://{scheduler}/{probe}"));
     let request = request.with_timeout(PROBE_TIMEOUT_SECONDS);

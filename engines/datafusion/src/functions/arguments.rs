@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use datafusion::arrow::array::{ArrayRef, AsArray};
-use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::datatypes::{DataType, UnionMode};
 use datafusion::common::ScalarValue;
 use datafusion::logical_expr::function::AccumulatorArgs;
 use datafusion::physical_expr::expressions::Literal;
@@ -92,12 +92,13 @@ impl Input {
     }
 }
 
-/// The bytes of a binary value that is not null.
+/// The bytes of a binary value that is not null, or of a [`literal`](crate::model::literal).
 pub(crate) fn bytes(value: &ScalarValue) -> Option<&[u8]> {
     match value {
         ScalarValue::Binary(bytes)
         | ScalarValue::LargeBinary(bytes)
         | ScalarValue::BinaryView(bytes) => bytes.as_deref(),
+        ScalarValue::Union(Some((_, wrapped)), ..) => bytes(wrapped),
         _ => None,
     }
 }
@@ -107,6 +108,9 @@ pub(super) fn check_model(function: &str, first: Option<&DataType>) -> Result<()
     match first {
         Some(DataType::Binary | DataType::LargeBinary | DataType::BinaryView | DataType::Null) => {
             Ok(())
+        }
+        Some(DataType::Union(fields, UnionMode::Sparse)) if fields.len() == 1 => {
+            check_model(function, Some(fields[0].1.data_type()))
         }
         _ => Err(invalid_call(function, "a model as its first argument")),
     }
@@ -118,11 +122,12 @@ pub(super) fn models(column: &ArrayRef) -> Vec<Option<&[u8]>> {
         DataType::Binary => column.as_binary::<i32>().iter().collect(),
         DataType::LargeBinary => column.as_binary::<i64>().iter().collect(),
         DataType::BinaryView => column.as_binary_view().iter().collect(),
+        DataType::Union(fields, _) => models(column.as_union().child(fields[0].0)),
         _ => vec![None; column.len()],
     }
 }
 
-pub(super) fn invalid_call(function: &str, expected: &'static str) -> Error {
+fn invalid_call(function: &str, expected: &'static str) -> Error {
     let function = function.into();
     Error::InvalidCall { function, expected }
 }

@@ -9,7 +9,7 @@ use datafusion::arrow::compute::take_arrays;
 use datafusion::arrow::datatypes::{DataType, Field, FieldRef};
 use datafusion::common::Result as EngineResult;
 use datafusion::logical_expr::{
-    ColumnarValue, Expr, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
+    ColumnarValue, ReturnFieldArgs, ScalarFunctionArgs, ScalarUDF, ScalarUDFImpl, Signature,
     Volatility,
 };
 
@@ -32,19 +32,6 @@ impl Predict {
 impl ScalarUDFImpl for Predict {
     fn name(&self) -> &str {
         "kfind_predict"
-    }
-
-    /// The default would spell out every byte of a constant model.
-    fn schema_name(&self, args: &[Expr]) -> EngineResult<String> {
-        let names = args.iter().map(|argument| match argument {
-            Expr::Literal(value, _) if bytes(value).is_some() => value.to_string(),
-            other => other.schema_name().to_string(),
-        });
-        Ok(format!(
-            "{}({})",
-            self.name(),
-            Vec::from_iter(names).join(",")
-        ))
     }
 
     fn signature(&self) -> &Signature {

@@ -97,6 +97,14 @@ fn a_job_that_loses_every_executor_fails_and_leaves_nothing() {
     assert_eq!(site.entries(), before);
 }
 
+#[tokio::test]
+async fn the_loss_of_every_executor_between_queries_is_noticed() {
+    let mut cluster = Cluster::with(1, "5");
+    cluster.executors.clear();
+    let error = remote::abandoned(&cluster.address).await;
+    assert!(matches!(error, Error::NoExecutors { address } if address == cluster.address));
+}
+
 #[test]
 fn a_thousand_clusters_of_768_columns_fit_through() {
     let sample = Blobs::gaussians(1000, 768)

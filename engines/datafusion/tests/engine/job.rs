@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use datafusion::arrow::array::RecordBatch;
 use datafusion::arrow::datatypes::{DataType, Field};
-use datafusion::prelude::{SessionConfig, SessionContext};
+use datafusion::prelude::{SessionConfig, SessionContext, col};
 use kfind::ndarray::{Array1, Array2, array};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
@@ -131,8 +131,8 @@ async fn every_kind_of_list_gives_the_same_labels() {
         let job = Job::new(["vector"]).k(3);
         let found = job.run::<f32>(table.clone()).await.unwrap();
         let label = job.label(model::literal(&found).unwrap());
-        let labelled = (table.with_column("cluster", label))
-            .and_then(|it| it.sort_by(vec![datafusion::prelude::col("id")]));
+        let labelled =
+            (table.with_column("cluster", label)).and_then(|it| it.sort_by(vec![col("id")]));
         assert_same_groups(&labels(&collected(labelled.unwrap()).await), &sample.labels);
     }
 }

@@ -132,19 +132,23 @@ async fn models_load_in_the_float_type_of_their_columns_or_options() {
 }
 
 #[tokio::test]
-async fn a_constant_model_is_not_spelt_out_in_the_column_name() {
+async fn a_literal_model_is_not_spelt_out_and_serves_as_a_column_too() {
     let found = PenalizedK::new().estimate(&three_blobs().points).unwrap();
-    let label = Job::new(["vector"]).label(model::literal(&found).unwrap());
-    let blobs = context().await.table("blobs").await.unwrap();
-    let table = collected(
-        blobs
-            .sort_by(vec![col("id")])
-            .unwrap()
-            .select([label])
-            .unwrap(),
-    )
-    .await;
-    assert!(table.schema().field(0).name().len() < 80);
+    let (job, literal) = (Job::new(["vector"]), model::literal(&found).unwrap());
+    assert!(job.label(literal.clone()).to_string().len() < 80);
+
+    let context = context().await;
+    let blobs = context
+        .table("blobs")
+        .await
+        .unwrap()
+        .sort_by(vec![col("id")]);
+    let stored = collected(blobs.unwrap().with_column("model", literal).unwrap()).await;
+    let labelled = frame(&context, vec![stored]).with_column("cluster", job.label(col("model")));
+    assert_eq!(
+        labels(&collected(labelled.unwrap()).await),
+        found.clustering().labels()
+    );
 }
 
 #[tokio::test]

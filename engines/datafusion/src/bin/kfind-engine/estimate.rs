@@ -6,14 +6,27 @@ use datafusion::prelude::{DataFrame, SessionConfig, SessionContext};
 use kfind_datafusion::{Float, Job, Precision, remote};
 
 use crate::input::Input;
-use crate::options::{Address, Estimate};
+use crate::options::Estimate;
 use crate::output::Outputs;
 use crate::{At, Result};
 
 /// Fixed, so that the result does not depend on which executors are up.
 const REMOTE_PARTITIONS: usize = 16;
 
+/// Dropping a job that is cut short removes its unfinished files.
 pub async fn run(options: &Estimate) -> Result<()> {
+    let abandoned = async {
+        let scheduler = options.scheduler.as_ref()?.to_string();
+        Some(remote::abandoned(&scheduler).await)
+    };
+    tokio::select! {
+        outcome = run_to_the_end(options) => outcome,
+        Some(error) = abandoned => Err(error.into()),
+        Ok(()) = tokio::signal::ctrl_c() => Err("interrupted".into()),
+    }
+}
+
+async fn run_to_the_end(options: &Estimate) -> Result<()> {
     let (job, input) = (job(options), Input::find(&options.input)?);
     // The engine would read a column that a file lacks as nulls.
     for file in &input.files {
@@ -62,12 +75,12 @@ fn job(options: &Estimate) -> Job {
 
 async fn context(options: &Estimate) -> Result<SessionContext> {
     let partitions = options.partitions.map(usize::from);
-    let Some(Address { host, port }) = &options.scheduler else {
+    let Some(scheduler) = &options.scheduler else {
         let config = partitions
             .into_iter()
             .fold(SessionConfig::new(), SessionConfig::with_target_partitions);
         return Ok(SessionContext::new_with_config(config));
     };
     let partitions = partitions.unwrap_or(REMOTE_PARTITIONS);
-    Ok(remote::connect(&format!("{host}:{port}"), partitions).await?)
+    Ok(remote::connect(&scheduler.to_string(), partitions).await?)
 }

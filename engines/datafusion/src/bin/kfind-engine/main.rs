@@ -33,11 +33,7 @@ async fn main() -> ExitCode {
     let outcome = match options.command {
         Command::Scheduler(options) => servers::scheduler(options).await,
         Command::Executor(options) => servers::executor(options).await,
-        // Dropping the job removes its unfinished files.
-        Command::Estimate(options) => tokio::select! {
-            outcome = estimate::run(&options) => outcome,
-            Ok(()) = tokio::signal::ctrl_c() => Err("interrupted".into()),
-        },
+        Command::Estimate(options) => estimate::run(&options).await,
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
