@@ -111,6 +111,7 @@ def run_spark(options: argparse.Namespace) -> tuple[float, str, np.ndarray]:
     os.sched_setaffinity(0, CORES)
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     from pyspark.ml.clustering import KMeans
+    from pyspark.ml.functions import array_to_vector
     from pyspark.sql import SparkSession
 
     settings = {
@@ -121,9 +122,10 @@ def run_spark(options: argparse.Namespace) -> tuple[float, str, np.ndarray]:
         "spark.ui.showConsoleProgress": "false",
     }
     with SparkSession.builder.config(map=settings).getOrCreate() as spark:
-        kmeans = KMeans(featuresCol="vector", k=len(np.load(options.folder / "truth.npy")), seed=1)
+        kmeans = KMeans(k=len(np.load(options.folder / "truth.npy")), seed=1)
         start = time.perf_counter()
-        model = kmeans.fit(spark.read.parquet(str(options.folder / "rows")))
+        table = spark.read.parquet(str(options.folder / "rows"))
+        model = kmeans.fit(table.select(array_to_vector(table["vector"]).alias("features")))
         seconds = time.perf_counter() - start
         peak = peak_megabytes(spark._jvm.java.lang.ProcessHandle.current().pid())
         notes = f"{model.summary.numIter} rounds, JVM {peak} MB"
