@@ -5,6 +5,10 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{Int32Array, RecordBatch, StringArray};
 use datafusion::arrow::datatypes::DataType;
+use datafusion::arrow::util::display::array_value_to_string;
+use datafusion::parquet::data_type::{DoubleType, Int96, Int96Type};
+use datafusion::parquet::file::writer::SerializedFileWriter;
+use datafusion::parquet::schema::parser::parse_message_type;
 use kfind::prelude::*;
 
 use crate::support::processes::{Site, report};
@@ -162,6 +166,34 @@ fn whole_numbers_in_one_file_do_not_round_those_of_another() {
         &read_files(&site.path("out/00.parquet"))["x"],
         whole.column(0)
     );
+}
+
+#[test]
+fn a_distant_date_in_sparks_old_timestamps_is_copied_unharmed() {
+    let site = Site::new(&[]);
+    let schema = parse_message_type("message row { required double x; required int96 until; }");
+    let file = fs::File::create(site.path("in/0.parquet")).unwrap();
+    let mut writer =
+        SerializedFileWriter::new(file, schema.unwrap().into(), Arc::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut x = group.next_column().unwrap().unwrap();
+    x.typed::<DoubleType>()
+        .write_batch(&[1.0], None, None)
+        .unwrap();
+    x.close().unwrap();
+    let mut until = group.next_column().unwrap().unwrap();
+    let julian_day = Int96::from(vec![0, 0, 5_373_484]);
+    until
+        .typed::<Int96Type>()
+        .write_batch(&[julian_day], None, None)
+        .unwrap();
+    until.close().unwrap();
+    group.close().unwrap();
+    writer.close().unwrap();
+
+    site.run(&["--columns", "x"]);
+    let copied = array_value_to_string(&site.labelled()["until"], 0).unwrap();
+    assert_eq!(copied, "9999-12-31T00:00:00Z");
 }
 
 #[test]

@@ -5,7 +5,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef};
+use datafusion::arrow::datatypes::{DataType, Field, Schema, SchemaRef, TimeUnit};
+use datafusion::config::ParquetOptions;
+use datafusion::datasource::physical_plan::parquet::Int96Coercer;
 use datafusion::parquet::arrow::arrow_reader::ArrowReaderMetadata;
 use datafusion::prelude::{DataFrame, ParquetReadOptions, SessionContext};
 use url::Url;
@@ -28,9 +30,15 @@ impl ParquetFile {
         let footer = footer.at(path)?;
         let row_groups = footer.metadata().row_groups().iter();
         let sizes = row_groups.map(|group| group.num_rows());
+        let coercer = Int96Coercer::new(
+            footer.parquet_schema(),
+            footer.schema(),
+            &TimeUnit::Microsecond,
+        );
+        let schema = coercer.with_timezone(Some("UTC".into())).coerce();
         Ok(Self {
             path: path.into(),
-            schema: footer.schema().clone(),
+            schema: schema.map_or_else(|| footer.schema().clone(), Into::into),
             rows: sizes.clone().sum(),
             largest_row_group: sizes.max().unwrap_or(0),
         })
@@ -99,6 +107,13 @@ impl Input {
         }
         Ok(common)
     }
+}
+
+/// Reads Spark's old timestamps as [`ParquetFile::open`] declares them. As nanoseconds, the default,
+/// a date such as 9999-12-31 would wrap around.
+pub fn read_int96_as_microseconds(options: &mut ParquetOptions) {
+    options.coerce_int96 = Some("us".into());
+    options.coerce_int96_tz = Some("UTC".into());
 }
 
 /// `files` as one table of this `schema`.

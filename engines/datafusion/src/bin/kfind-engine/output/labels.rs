@@ -58,6 +58,7 @@ impl<'a> Labels<'a> {
         let mut state = context.state();
         let options = &mut state.config_mut().options_mut().execution;
         let at_once = std::mem::replace(&mut options.target_partitions, 1);
+        input::read_int96_as_microseconds(&mut options.parquet);
         let context = SessionContext::new_with_state(state);
         let files = stream::iter(self.input.files.iter().enumerate().map(Ok));
         let write =
