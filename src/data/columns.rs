@@ -24,12 +24,9 @@ pub(crate) struct Columns {
 
 impl Columns {
     pub(crate) fn of(points: &Points<'_>) -> Self {
-        let origin = points.rows().origin();
-        let total = points.total_weight();
+        let (means, total) = (means(points), points.total_weight());
         let average = |sums: Vec<f64>| sums.into_iter().map(|sum| sum / total).collect::<Vec<_>>();
 
-        let shifts = average(sum_columns(points, |column, value| value - origin[column]));
-        let means: Vec<f64> = origin.iter().zip(shifts).map(|(a, b)| a + b).collect();
         // Squares are taken in each column's own unit, in which they cannot underflow.
         let units = average(sum_columns(points, |column, value| {
             (value - means[column]).abs()
@@ -86,6 +83,17 @@ impl Columns {
         }
         columns
     }
+}
+
+/// The weighted mean of each column. Sums start amid the rows, so a far origin costs no digits.
+fn means(points: &Points<'_>) -> Vec<f64> {
+    let (origin, total) = (points.rows().origin(), points.total_weight());
+    let sums = sum_columns(points, |column, value| value - origin[column]);
+    origin
+        .iter()
+        .zip(sums)
+        .map(|(origin, sum)| origin + sum / total)
+        .collect()
 }
 
 /// Those of a column's cells that are not far beyond its bulk.
@@ -169,16 +177,18 @@ impl PrincipalAxes {
         const SAMPLE: usize = 2048;
 
         let rows = spot_check(points.len(), SAMPLE);
-        let mean = Array1::from(Columns::of(&points.select(&rows)).means);
+        let mean = Array1::from(means(points));
         let roots = Array1::from_iter(rows.iter().map(|&row| points.weight(row).sqrt()));
-        let mut sample = (points.centres_at(&rows) - &mean) * roots.insert_axis(Axis(1));
+        let sample = (points.centres_at(&rows) - &mean) * roots.insert_axis(Axis(1));
         let reach = sample.fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs()));
-        sample /= reach;
+        // Directions need few digits, and products in `f32` take half the time.
+        let sample = sample.mapv(|value| (value / reach) as f32);
 
         let mut rng = Rng::new(DEFAULT_SEED);
         let mut axes = Array2::from_shape_fn((count, points.dim()), |_| rng.uniform() - 0.5);
         for _ in 0..iterations {
-            axes = axes.dot(&sample.t()).dot(&sample);
+            let along = axes.mapv(|value| value as f32).dot(&sample.t());
+            axes = along.dot(&sample).mapv(f64::from);
             orthonormalize(&mut axes);
             drop(points.report_work(blocks::work(rows.len(), points.dim(), 2 * count)));
         }

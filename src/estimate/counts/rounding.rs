@@ -6,8 +6,9 @@ use crate::data::Points;
 /// Distances that differ by less than this share are the same step.
 const SLACK: f64 = 0.02;
 
-/// The rows that are read to tell.
+/// The most rows that are read to tell. Of wide rows, fewer are.
 pub(super) const PROBES: usize = 1024;
+const PROBED_VALUES: usize = 32 * PROBES;
 
 /// What one column's values look like.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,9 +28,10 @@ pub(super) fn steps(points: &Points<'_>, rows: &[u32], weights: &[f64]) -> Vec<f
         return vec![0.0; dim];
     }
     // A run shows the step of a sorted column, and a spread of rows that of the others.
-    let run = rows.len().min(PROBES / 2);
+    let half = (PROBED_VALUES / dim).clamp(PROBES / 8, PROBES) / 2;
+    let run = rows.len().min(half);
     let probes: Vec<usize> = (0..run)
-        .chain((run..rows.len()).step_by(rows.len().div_ceil(PROBES / 2)))
+        .chain((run..rows.len()).step_by(rows.len().div_ceil(half)))
         .collect();
     let mut values = Vec::new();
     for &probe in &probes {

@@ -7,6 +7,8 @@ pub use adaptive::Mechanism;
 
 use std::ops::RangeBounds;
 
+use ndarray::Array2;
+
 use super::counts::Counts;
 use super::range::KRange;
 use super::sweep::plug_in_fit;
@@ -186,29 +188,24 @@ struct Found<'a> {
 }
 
 impl<'a> Job<'a> {
-    fn without_plug_in(points: &'a Points<'a>, range: KRange) -> Self {
-        Self {
-            points,
-            range,
-            plug_in: None,
-        }
-    }
-
     /// Carries one level of the search to every row. A plug-in's level stays as it made it.
     fn finish(&self, level: &Fit) -> Result<(Solver<'a>, Fit)> {
-        let mut solver = Solver::for_passes(self.points, FINAL_PASSES);
-        let fit = match self.plug_in {
-            Some(_) => Fit {
-                iterations: level.iterations,
-                reason: level.reason,
-                ..solver.run(level.centres.clone(), Stop::AT_ONCE)?
-            },
-            None => solver.run(level.centres.clone(), FINAL)?,
+        if self.plug_in.is_none() {
+            return refine(self.points, level.centres.clone());
+        }
+        let mut solver = Solver::for_passes(self.points, 1);
+        let fit = Fit {
+            iterations: level.iterations,
+            reason: level.reason,
+            ..solver.run(level.centres.clone(), Stop::AT_ONCE)?
         };
         Ok((solver, fit))
     }
 }
 
-/// The run over all rows that ends a search. It starts close, and takes about `FINAL_PASSES`.
-const FINAL: Stop = Stop::new(100, 1e-4);
-const FINAL_PASSES: usize = 4;
+/// The run over all rows that ends a search. It starts close, and so takes only a few passes.
+fn refine<'a>(points: &'a Points<'a>, centres: Array2<f64>) -> Result<(Solver<'a>, Fit)> {
+    let mut solver = Solver::for_passes(points, 4);
+    let fit = solver.run(centres, Stop::new(100, 1e-4))?;
+    Ok((solver, fit))
+}

@@ -44,7 +44,8 @@ pub struct Level {
     pub follows_links: bool,
     /// The share of a row's nearest rows that are in its cluster, beyond chance. At most 1.
     pub agreement: f64,
-    /// The agreement plus a quarter of the modularity. Higher is better, and one cluster has 0.
+    /// The agreement, plus a part of the graph's modularity and of the rows' margin from the
+    /// borders. Higher is better, and one cluster has 0.
     pub score: f64,
 }
 
@@ -61,6 +62,8 @@ pub struct Reading {
     pub typical_depth: f64,
     /// Whether that vouched for the level as a whole. Otherwise each border had to prove itself.
     pub is_trusted: bool,
+    /// Whether it was trusted because its touching clusters look like overlapping Gaussians.
+    pub is_mixture: bool,
     /// The clusters after joining.
     pub k: usize,
     /// The depth of the shallowest valley between those.

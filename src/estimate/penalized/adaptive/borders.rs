@@ -7,7 +7,9 @@ use super::geodesic;
 use super::line::Line;
 use super::mechanism::Mechanism;
 use super::prepare::weighted_quantile;
-use super::thresholds::{FEW_ROWS, NARROW, PARTED, PLAIN, RIVALS, WIDE_APART, WRAPPED};
+use super::thresholds::{
+    FEW_ROWS, MINOR, NARROW, PARTED, PLAIN, RIVALS, SIGNIFICANT, WIDE_APART, WRAPPED,
+};
 use crate::error::Result;
 use crate::estimate::sweep::halve;
 use crate::kernel::{blocks, squared_distance};
@@ -15,27 +17,30 @@ use crate::kernel::{blocks, squared_distance};
 /// Where two clusters meet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Border {
+    /// The lighter cluster, and the heavier.
     pub pair: [usize; 2],
     /// The depth of the valley, in standard errors. Negative if the border is a ridge.
     pub depth: f64,
     /// The distance between the centres, in standard deviations along the line through them.
     separation: f64,
-    /// The weight of the lighter cluster over that of the heavier.
-    pub balance: f64,
+    /// Whether the lighter cluster is much lighter.
+    is_lopsided: bool,
+    /// Whether it is wider too, as the tail of a blob is, or the noise around it.
+    pub is_fringe: bool,
 }
 
 /// The clusters of one grouping, and how they adjoin.
 #[derive(Debug)]
 pub(super) struct Map<'c> {
     cloud: &'c Cloud<'c>,
-    pub labels: Vec<u32>,
+    pub labels: Vec<usize>,
     pub clusters: Vec<Cluster>,
     /// For each cluster, its number of links to each that it has any to, itself included.
     links: Vec<BTreeMap<usize, f64>>,
 }
 
 impl<'c> Map<'c> {
-    pub(super) fn new(cloud: &'c Cloud<'c>, labels: &[u32]) -> Self {
+    pub(super) fn new(cloud: &'c Cloud<'c>, labels: &[usize]) -> Self {
         let members = cloud::members(labels);
         let labels = cloud::labels(&members, cloud.len());
         let links = cloud.graph.between(&labels, members.len());
@@ -93,7 +98,7 @@ impl<'c> Map<'c> {
             pairs
                 .iter()
                 .copied()
-                .step_by(pairs.len().div_ceil(64).max(1)),
+                .step_by(pairs.len().div_ceil(48).max(1)),
         );
         let borders = self.borders(&some);
         let median = |value: &dyn Fn(&Border) -> f64| {
@@ -119,13 +124,44 @@ impl<'c> Map<'c> {
     /// Whether the rows form a chain that winds through space, as overlapping windows do, and it
     /// runs across this border. Its stretches lie wide apart, but nothing parts them.
     fn is_chained(&self, [a, b]: [usize; 2]) -> bool {
-        let crosses = |&row: &usize| {
-            self.cloud
-                .graph
-                .beside(row)
-                .any(|to| self.labels[to] as usize == b)
-        };
+        let crosses = |&row: &usize| self.cloud.graph.beside(row).any(|to| self.labels[to] == b);
         self.cloud.is_chain && self.clusters[a].rows.iter().any(crosses)
+    }
+
+    fn add_bystanders(&self, line: &mut Line, pair @ [a, b]: [usize; 2]) {
+        if line.separation() < PARTED && self.cloud.rule.uses(Mechanism::Bystanders) {
+            let adjoins_both =
+                |other: &usize| !pair.contains(other) && self.links([b, *other]) > 0.0;
+            let others = self.links[a].keys().copied().filter(adjoins_both);
+            let sides = pair.map(|cluster| &self.clusters[cluster]);
+            line.add_bystanders(self.cloud, sides, others.map(|other| &self.clusters[other]));
+        }
+    }
+
+    /// Whether some clusters touch, and every two that do look like Gaussians.
+    pub(super) fn is_mixture(&self) -> bool {
+        let linked = self
+            .pairs()
+            .into_iter()
+            .filter(|&pair| self.links(pair) > 0.0);
+        let borders = linked.map(|pair| self.border(pair));
+        let mut touching = borders
+            .filter(|border| border.depth < SIGNIFICANT)
+            .peekable();
+        touching.peek().is_some()
+            && touching.all(
+                |Border {
+                     pair: pair @ [a, b],
+                     depth,
+                     is_lopsided,
+                     ..
+                 }| {
+                    let mut line = Line::new(self.cloud, &self.clusters[a], &self.clusters[b]);
+                    self.add_bystanders(&mut line, pair);
+                    // Two Gaussians fit a skewed blob well too, but show no dip there.
+                    depth > 1.0 && !is_lopsided && line.has_two_peaks()
+                },
+            )
     }
 
     fn border(&self, pair @ [a, b]: [usize; 2]) -> Border {
@@ -133,35 +169,39 @@ impl<'c> Map<'c> {
         let mut line = Line::new(cloud, sides[0], sides[1]);
         let separation = line.separation();
         let width = self.links(pair) / self.links([a, a]).min(self.links([b, b]));
-        let may_bend =
-            cloud.rule.uses(Mechanism::Bends) && cloud.dimension.round() > 1.0 && width < NARROW;
+        let overlap = line.overlap();
+        // A line says little about two clusters that reach far past each other along it.
+        let may_bend = cloud.rule.uses(Mechanism::Bends)
+            && cloud.dimension.round() > 1.0
+            && (width < NARROW || overlap > MINOR);
         let along_links = || geodesic::depth(cloud, &self.labels, sides);
 
         let depth = if self.is_chained(pair) {
             0.0
-        } else if may_bend && width < WRAPPED && line.overlap() > WRAPPED {
+        } else if may_bend && width < WRAPPED && overlap > WRAPPED {
             along_links()
         } else {
-            if separation < PARTED && cloud.rule.uses(Mechanism::Bystanders) {
-                let adjoins_both =
-                    |other: &usize| !pair.contains(other) && self.links([b, *other]) > 0.0;
-                let others = self.links[a].keys().copied().filter(adjoins_both);
-                line.add_bystanders(cloud, sides, others.map(|other| &self.clusters[other]));
-            }
+            self.add_bystanders(&mut line, pair);
             // A bend crowds the rows at the ends of a projection, which passes for a valley.
             let may_be_bend = may_bend && separation < 2.0 * PARTED;
-            if may_be_bend {
-                line.depth().min(along_links())
-            } else {
-                line.depth()
+            match line.depth() {
+                depth if may_be_bend && depth > 0.0 => depth.min(along_links()),
+                depth => depth,
             }
         };
-        let ratio = sides[0].weight / sides[1].weight;
+        let pair = if sides[0].weight < sides[1].weight {
+            pair
+        } else {
+            [b, a]
+        };
+        let [lighter, heavier] = pair.map(|cluster| &self.clusters[cluster]);
+        let is_lopsided = lighter.weight < MINOR * heavier.weight;
         Border {
             pair,
             depth,
             separation,
-            balance: ratio.min(ratio.recip()),
+            is_lopsided,
+            is_fringe: is_lopsided && lighter.variance() > heavier.variance(),
         }
     }
 
@@ -176,15 +216,19 @@ impl<'c> Map<'c> {
             let mut borders = self.borders(&self.pairs());
             borders.sort_by(|a, b| a.depth.total_cmp(&b.depth));
             let mut joined = vec![None; self.clusters.len()];
-            for &Border { pair: [a, b], .. } in borders.iter().filter(|border| is_open(border)) {
-                if joined[a].is_none() && joined[b].is_none() {
-                    (joined[a], joined[b]) = (Some(a as u32), Some(a as u32));
+            for border in borders.iter().filter(|border| is_open(border)) {
+                let [lighter, heavier] = border.pair;
+                // A cluster can take in many small ones at once, since they hardly change it.
+                let is_free =
+                    joined[heavier].is_none_or(|into| into == heavier && border.is_lopsided);
+                if joined[lighter].is_none() && is_free {
+                    (joined[lighter], joined[heavier]) = (Some(heavier), Some(heavier));
                 }
             }
             if joined.iter().all(Option::is_none) {
                 return Ok((self, borders));
             }
-            let relabel = |&label: &u32| joined[label as usize].unwrap_or(label);
+            let relabel = |&label: &usize| joined[label].unwrap_or(label);
             self = Self::new(self.cloud, &Vec::from_iter(self.labels.iter().map(relabel)));
         }
     }
@@ -202,25 +246,23 @@ impl<'c> Map<'c> {
 
     /// Gives each row to the likeliest of its cluster and those that adjoin it, each taken as a
     /// round Gaussian with its own weight and variance.
-    pub(super) fn by_spread(&self) -> Vec<u32> {
+    pub(super) fn by_spread(&self) -> Vec<usize> {
         let variances = Vec::from_iter(self.clusters.iter().map(Cluster::variance));
         let half = self.cloud.dimension / 2.0;
         let offsets = Vec::from_iter(
             (self.clusters.iter().zip(&variances))
                 .map(|(cluster, variance)| half * variance.ln() - cluster.weight.ln()),
         );
-        let likeliest = |(row, &own): (usize, &u32)| {
+        let likeliest = |(row, &own): (usize, &usize)| {
             let cost = |cluster: usize| {
                 let distance =
                     squared_distance(self.cloud.row(row), &self.clusters[cluster].centre);
                 (
-                    cluster as u32,
+                    cluster,
                     half * distance / variances[cluster] + offsets[cluster],
                 )
             };
-            let costs = self.links[own as usize]
-                .keys()
-                .map(|&cluster| cost(cluster));
+            let costs = self.links[own].keys().map(|&cluster| cost(cluster));
             costs
                 .min_by(|a, b| a.1.total_cmp(&b.1))
                 .map_or(own, |best| best.0)

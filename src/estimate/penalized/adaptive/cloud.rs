@@ -4,7 +4,7 @@ use ndarray::{Array2, aview1};
 
 use super::graph::Graph;
 use super::mechanism::Rule;
-use super::thresholds::{BULK, KNOT, NEIGHBOURS};
+use super::thresholds::{BULK, FLAT, KNOT, NEIGHBOURS};
 use crate::data::Points;
 use crate::data::columns::spot_check;
 use crate::kernel::{blocks, squared_distance};
@@ -73,6 +73,11 @@ impl<'a> Cloud<'a> {
         blocks::work(self.len(), self.points.dim(), passes)
     }
 
+    /// Whether the rows have so few dimensions that a person would see shapes in them.
+    pub(super) fn is_flat(&self) -> bool {
+        self.dimension < FLAT
+    }
+
     /// The factor by which distances between neighbours often differ by chance.
     pub(super) fn chance_ratio(&self) -> f64 {
         1.0 + KNOT / self.dimension.sqrt()
@@ -104,17 +109,17 @@ impl Cluster {
 }
 
 /// The rows of each label that has any.
-pub(super) fn members(labels: &[u32]) -> Vec<Vec<usize>> {
-    let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last as usize + 1)];
+pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last + 1)];
     for (row, &label) in labels.iter().enumerate() {
-        members[label as usize].push(row);
+        members[label].push(row);
     }
     members.retain(|rows| !rows.is_empty());
     members
 }
 
 /// The label of each of `len` rows, which `groups` share among them.
-pub(super) fn labels(groups: &[Vec<usize>], len: usize) -> Vec<u32> {
+pub(super) fn labels(groups: &[Vec<usize>], len: usize) -> Vec<usize> {
     let mut labels = vec![0; len];
     for (label, rows) in (0..).zip(groups) {
         rows.iter().for_each(|&row| labels[row] = label);

@@ -5,7 +5,7 @@ use super::cloud::Cloud;
 use super::mechanism::{Mechanism, Rule};
 use super::score::Scorer;
 use super::thresholds::{
-    BULK, CLEAR, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
+    BULK, CLEAR, FEW_ROWS, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
 };
 use super::{cloud, knots, prepare, strays};
 use crate::data::{Points, Rng};
@@ -22,7 +22,7 @@ pub(super) struct Count {
     /// The rows of each. Outliers are in none.
     pub groups: Vec<Vec<usize>>,
     /// A small piece for each row, if nearest centres would not show the groups.
-    pub pieces: Option<Vec<u32>>,
+    pub pieces: Option<Vec<usize>>,
     /// The reading that won.
     pub reading: Reading,
     /// For each k of the sweep, the share of the scatter that it leaves.
@@ -83,21 +83,20 @@ impl<'a> Survey<'a> {
             let (reduced, scatter) = prepare::reduce(&sample.spread);
             let count = count(&Cloud::new(reduced, rule), &sample.exact, pieces)?;
 
-            // The best level can show many clusters before the sample has the rows to prove them.
-            let best = count
-                .trace
-                .levels
-                .iter()
-                .max_by(|a, b| a.score.total_cmp(&b.score));
-            let k = count
-                .groups
-                .len()
-                .max(best.map_or(1, |level| level.k))
-                .min(last);
-            let needs_pieces = 3 * k > 2 * pieces && count.groups.len() <= last;
-            let wanted = ROWS_PER_CLUSTER * k;
-            let is_settled = count.is_beyond_doubt() && size > SAMPLE;
-            let needs_rows = 2 * wanted > 3 * size && !sample.is_complete && !is_settled;
+            let k = count.suspected().min(last);
+            let needs_pieces = 2 * k > pieces && count.groups.len() <= last;
+            // Only a valley that is hard to see takes many rows.
+            let (reading, is_clear) = (
+                count.reading,
+                count.reading.shallowest > CLEAR && count.is_beyond_doubt(),
+            );
+            let is_irregular = reading.is_trusted && !reading.is_plain;
+            let wanted = k * if is_clear || is_irregular {
+                FEW_ROWS as usize
+            } else {
+                ROWS_PER_CLUSTER
+            };
+            let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
             if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
                 let scatter = scatter.map(|part| part * points.total_weight());
                 return Ok(Self {
@@ -106,12 +105,19 @@ impl<'a> Survey<'a> {
                     scatter,
                 });
             }
-            (size, pieces) = (size.max(wanted), pieces.max(2 * k));
+            (size, pieces) = (size.max(wanted), pieces.max(5 * k / 2));
         }
     }
 }
 
 impl Count {
+    /// The most clusters that there is any sign of. A sample can show more than it can prove.
+    fn suspected(&self) -> usize {
+        let levels = self.trace.levels.iter();
+        let best = levels.max_by(|a, b| a.score.total_cmp(&b.score));
+        best.map_or(1, |level| level.k).max(self.groups.len())
+    }
+
     /// Whether there are clusters, with real valleys and few neighbours across them.
     fn is_beyond_doubt(&self) -> bool {
         let is_deep = self.reading.shallowest > SIGNIFICANT && self.reading.agreement > BULK;
@@ -140,7 +146,10 @@ fn count(cloud: &Cloud<'_>, exact: &Points<'_>, pieces: usize) -> Result<Count> 
         None => {
             let is_stray = strays::find(cloud);
             let kept = Vec::from_iter((0..cloud.len()).filter(|&row| !is_stray[row]));
-            let mut count = choose(&cloud.among(&kept), pieces)?;
+            let mut count = match kept.len() == cloud.len() {
+                true => choose(cloud, pieces)?,
+                false => choose(&cloud.among(&kept), pieces)?,
+            };
             count.renumber(cloud.len(), |row| std::slice::from_ref(&kept[row]));
             let far = strays::far_groups(cloud, exact, &knots, &is_stray, &count.groups);
             (count.trace.rows, count.trace.strays) = (cloud.len(), cloud.len() - kept.len());
@@ -172,7 +181,7 @@ fn count_knots(
         let weights = (0..cloud.len()).map(|row| (exact.weight(row), 1.0));
         let usual = prepare::weighted_quantile(weights.collect(), 0.5);
         parts.retain(|rows| rows.len() > 1 || exact.weight(rows[0]) >= 2.0 * usual);
-        count.replace(parts, Decision::Knots, score.total());
+        count.replace(parts, Decision::Knots, score.total);
     }
     Ok(count)
 }
@@ -184,7 +193,7 @@ impl Count {
             *group = group.iter().flat_map(|&row| rows(row)).copied().collect();
         }
         if let Some(pieces) = &mut self.pieces {
-            let old = std::mem::replace(pieces, vec![u32::MAX; len]);
+            let old = std::mem::replace(pieces, vec![usize::MAX; len]);
             for (row, piece) in old.into_iter().enumerate() {
                 rows(row).iter().for_each(|&row| pieces[row] = piece);
             }

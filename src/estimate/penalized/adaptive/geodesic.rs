@@ -12,7 +12,7 @@ use super::prepare::weighted_quantile;
 use super::windows;
 
 /// Infinite if the links across the border lead to only a small part of either side.
-pub(super) fn depth(cloud: &Cloud<'_>, labels: &[u32], [lower, upper]: [&Cluster; 2]) -> f64 {
+pub(super) fn depth(cloud: &Cloud<'_>, labels: &[usize], [lower, upper]: [&Cluster; 2]) -> f64 {
     let side = |own: &Cluster, other: &Cluster, sign: f64| {
         let mut marks = from_border(cloud, labels, &own.rows, labels[other.rows[0]]);
         // No row is nearer to the border than half the way to its neighbour.
@@ -30,28 +30,28 @@ pub(super) fn depth(cloud: &Cloud<'_>, labels: &[u32], [lower, upper]: [&Cluster
     sides.map_or(f64::INFINITY, |sides| windows::depth(&sides, &[]))
 }
 
-/// Dijkstra's algorithm within `rows`, which rise, from the middle of each link to cluster `other`.
-fn from_border(cloud: &Cloud<'_>, labels: &[u32], rows: &[usize], other: u32) -> Vec<Mark> {
-    let links_to = |row: usize, label: u32| {
+/// Dijkstra's algorithm within `rows`, from the middle of each link to cluster `other`.
+fn from_border(cloud: &Cloud<'_>, labels: &[usize], rows: &[usize], other: usize) -> Vec<Mark> {
+    let links_to = |row: usize, label: usize| {
         let links = cloud.graph.links[row].iter();
         links.filter(move |link| labels[link.to] == label)
     };
     // The bits of distances sort as the distances do.
     let mut queue = BinaryHeap::new();
-    let mut best = vec![f64::INFINITY; rows.len()];
-    for (place, &row) in rows.iter().enumerate() {
+    let mut best = vec![f64::INFINITY; cloud.len()];
+    for &row in rows {
         if let Some(length) = links_to(row, other)
             .map(|link| link.length)
             .reduce(f64::min)
         {
-            best[place] = length / 2.0;
-            queue.push(Reverse((best[place].to_bits(), place)));
+            best[row] = length / 2.0;
+            queue.push(Reverse((best[row].to_bits(), row)));
         }
     }
     let mut marks = Vec::new();
-    while let Some(Reverse((bits, place))) = queue.pop() {
-        let (distance, row) = (f64::from_bits(bits), rows[place]);
-        if distance > best[place] {
+    while let Some(Reverse((bits, row))) = queue.pop() {
+        let distance = f64::from_bits(bits);
+        if distance > best[row] {
             continue;
         }
         marks.push(Mark {
@@ -59,7 +59,7 @@ fn from_border(cloud: &Cloud<'_>, labels: &[u32], rows: &[usize], other: u32) ->
             weight: cloud.points.weight(row),
         });
         for link in links_to(row, labels[row]) {
-            let next = rows.partition_point(|&row| row < link.to);
+            let next = link.to;
             if distance + link.length < best[next] {
                 best[next] = distance + link.length;
                 queue.push(Reverse((best[next].to_bits(), next)));

@@ -24,6 +24,8 @@ pub(super) struct Graph {
     pub nearest: Vec<Vec<Link>>,
     /// For each row, the links that lead from it and to it. A mutual one is there twice.
     pub links: Vec<Vec<Link>>,
+    /// A label for each row, which is the same for two rows if links lead from one to the other.
+    pub components: Vec<usize>,
 }
 
 impl Graph {
@@ -32,13 +34,22 @@ impl Graph {
     }
 
     fn from_nearest(nearest: Vec<Vec<Link>>) -> Self {
-        let mut links = nearest.clone();
+        let with_room = |own: &Vec<Link>| {
+            let mut links = Vec::with_capacity(3 * NEIGHBOURS);
+            links.extend_from_slice(own);
+            links
+        };
+        let mut links = Vec::from_iter(nearest.iter().map(with_room));
         for (row, neighbours) in nearest.iter().enumerate() {
             for &Link { to, length } in neighbours {
                 links[to].push(Link { to: row, length });
             }
         }
-        Self { nearest, links }
+        Self {
+            components: components(&links),
+            nearest,
+            links,
+        }
     }
 
     /// The links among `rows`, which rise, and are numbered from 0 in the result.
@@ -50,27 +61,11 @@ impl Graph {
         Self::from_nearest(rows.iter().map(kept).collect())
     }
 
-    /// A label for each row, which is the same for two rows if links lead from one to the other.
-    pub(super) fn components(&self) -> Vec<u32> {
-        const UNSEEN: u32 = u32::MAX;
-        let mut labels = vec![UNSEEN; self.links.len()];
-        for first in 0..labels.len() {
-            let mut pending = vec![first];
-            while let Some(row) = pending.pop() {
-                if labels[row] == UNSEEN {
-                    labels[row] = first as u32;
-                    pending.extend(self.links[row].iter().map(|link| link.to));
-                }
-            }
-        }
-        labels
-    }
-
     /// For each of `k` clusters, its number of links to each that it has any to, itself included.
-    pub(super) fn between(&self, labels: &[u32], k: usize) -> Vec<BTreeMap<usize, f64>> {
+    pub(super) fn between(&self, labels: &[usize], k: usize) -> Vec<BTreeMap<usize, f64>> {
         let (mut counts, mut inside) = (vec![BTreeMap::new(); k], vec![0.0; k]);
         for (row, link) in self.edges() {
-            let [a, b] = [row, link.to].map(|row| labels[row] as usize);
+            let [a, b] = [row, link.to].map(|row| labels[row]);
             if a == b {
                 inside[a] += 2.0;
             } else {
@@ -95,6 +90,22 @@ impl Graph {
         let rows = self.nearest.iter().enumerate();
         rows.flat_map(|(row, links)| links.iter().map(move |&link| (row, link)))
     }
+}
+
+fn components(links: &[Vec<Link>]) -> Vec<usize> {
+    let (mut labels, mut pending) = (vec![None; links.len()], Vec::new());
+    for first in 0..links.len() {
+        pending.extend(labels[first].is_none().then_some(first));
+        while let Some(row) = pending.pop() {
+            labels[row] = Some(first);
+            for link in &links[row] {
+                if labels[link.to].replace(first).is_none() {
+                    pending.push(link.to);
+                }
+            }
+        }
+    }
+    labels.into_iter().flatten().collect()
 }
 
 /// Each cell looks through the others from the nearest on, and skips those that are too far to

@@ -11,9 +11,9 @@ use super::thresholds::STRAY;
 use crate::cluster::{Clustering, StopReason};
 use crate::data::{Float, Points, Transform};
 use crate::error::{Error, Result};
-use crate::estimate::penalized::{FINAL, FINAL_PASSES};
+use crate::estimate::penalized::refine;
 use crate::kernel::{Rows, squared_distance};
-use crate::lloyd::{Solver, centre, flat};
+use crate::lloyd::{centre, flat};
 
 /// The clustering of `points` that shows the groups of `sample`, and its number of outliers.
 ///
@@ -39,13 +39,8 @@ pub(super) fn label<F: Float>(
     }
     let outliers = points.len() - inliers.iter().map(Vec::len).sum::<usize>();
 
-    let refined = || -> Result<_> {
-        let mut solver = Solver::for_passes(points, FINAL_PASSES);
-        let fit = solver.run(centres.clone(), FINAL)?;
-        Ok((solver, fit))
-    };
     if count.pieces.is_none() && outliers == 0 {
-        let (solver, fit) = refined()?;
+        let (solver, fit) = refine(points, centres.clone())?;
         let starts = Points::new(Rows::new(flat(&centres), points.dim()), None);
         if starts.nearest(flat(&fit.centres)).into_iter().eq(0..k) {
             return Ok((Clustering::from_fit(solver, fit), 0));
@@ -64,9 +59,8 @@ pub(super) fn label<F: Float>(
     };
     let clustering = match Clustering::from_anchors(points, means, anchors, owners) {
         // Rounding to the rows' own type can put two anchors on one spot.
-        Err(Error::EmptyCluster { .. }) => {
-            refined().map(|(solver, fit)| Clustering::from_fit(solver, fit))?
-        }
+        Err(Error::EmptyCluster { .. }) => refine(points, centres.clone())
+            .map(|(solver, fit)| Clustering::from_fit(solver, fit))?,
         anchored => anchored?.with_stop(0, StopReason::Grouped),
     };
     Ok((clustering, outliers))
@@ -105,7 +99,7 @@ fn sites(points: &Points<'_>, groups: &[Vec<usize>]) -> Array2<f64> {
 fn anchors(
     sample: &Points<'_>,
     groups: &[Vec<usize>],
-    pieces: &[u32],
+    pieces: &[usize],
 ) -> (Array2<f64>, Vec<usize>) {
     let round = |piece_of: &dyn Fn(usize) -> usize| {
         let mut cells = BTreeMap::<_, Vec<usize>>::new();
@@ -116,7 +110,7 @@ fn anchors(
         let owners = cells.keys().map(|&(group, _)| group).collect();
         (sites(sample, &Vec::from_iter(cells.into_values())), owners)
     };
-    let (first, _) = round(&|row| pieces[row] as usize);
+    let (first, _) = round(&|row| pieces[row]);
     let nearest = sample.nearest(flat(&first));
     round(&|row| nearest[row])
 }

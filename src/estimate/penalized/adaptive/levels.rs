@@ -1,6 +1,6 @@
 //! Stage 2: the groupings to choose among, from coarse to fine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::cloud::{self, Cloud};
 use super::mechanism::Mechanism;
@@ -9,65 +9,82 @@ use crate::error::Result;
 use crate::estimate::sweep::Sweep;
 use crate::lloyd::{Fit, Solver};
 
-/// A label for each row.
 #[derive(Debug)]
-pub(super) struct Grouping {
-    pub k: usize,
-    pub follows_links: bool,
-    pub labels: Vec<u32>,
-}
-
-#[derive(Debug)]
-pub(super) struct Levels {
-    pub all: Vec<Grouping>,
+pub(super) struct Levels<'c> {
+    solver: Solver<'c>,
+    sweep: Sweep,
+    /// For each k, the group of each of `pieces` when they are joined along the links.
+    joined: BTreeMap<usize, Vec<usize>>,
     /// The finest level of the sweep, cut wherever no link holds a piece together.
-    pub pieces: Vec<u32>,
+    pub pieces: Vec<usize>,
     /// The level with the shortest description, cut likewise.
-    pub shortest: Vec<u32>,
-    /// For each k of the sweep, the share of the scatter that it leaves.
-    pub scatter: Vec<(usize, f64)>,
+    pub shortest: Vec<usize>,
 }
 
-impl Levels {
+impl<'c> Levels<'c> {
     /// K-means up to `pieces`, and the groupings that come of joining those along the graph.
-    pub(super) fn new(cloud: &Cloud<'_>, pieces: usize) -> Result<Self> {
+    pub(super) fn new(cloud: &'c Cloud<'c>, pieces: usize) -> Result<Self> {
         // A short list may consist of pairs.
         let most = (cloud.len() / ROWS_PER_PIECE).max((cloud.len() / 2).min(NEIGHBOURS));
         let mut solver = Solver::new(&cloud.points);
         let sweep = sweep(cloud, &mut solver, pieces.min(most).max(1))?;
-        let mut labels_of = |fit: &Fit| {
-            solver.assign(&fit.centres);
-            Vec::from_iter(solver.labels().into_iter().map(|label| label as u32))
-        };
-        let grouping = |fit: &Fit| Grouping {
-            k: fit.k(),
-            follows_links: false,
-            labels: labels_of(fit),
-        };
-        let mut all = Vec::from_iter(sweep.fits().map(grouping));
 
         // The sweep spends its centres on the largest errors, and can pass over a small cluster.
-        let components = match cloud.rule.uses(Mechanism::Components) {
-            true => cloud.graph.components(),
-            false => vec![0; cloud.len()],
+        let mut cut = |fit: &Fit| match cloud.rule.uses(Mechanism::Components) {
+            true => intersection(&labels(&mut solver, fit), &cloud.graph.components),
+            false => labels(&mut solver, fit),
         };
-        let pieces = intersection(&all[all.len() - 1].labels, &components);
-        let shortest = intersection(&labels_of(shortest(cloud, &sweep)), &components);
-        if cloud.rule.uses(Mechanism::GraphLevels) {
-            all.extend(along_links(cloud, &pieces, |k| sweep.get(k).is_some()));
-        }
-        let whole = sweep.get(1).map_or(0.0, Fit::error).max(f64::MIN_POSITIVE);
-        let scatter = sweep
-            .fits()
-            .map(|fit| (fit.k(), fit.error() / whole))
-            .collect();
+        let pieces = cut(sweep.fits().next_back().expect("a sweep is never empty"));
+        let shortest = cut(shortest(cloud, &sweep));
+        let joined = match cloud.rule.uses(Mechanism::GraphLevels) {
+            true => along_links(cloud, &pieces, |k| sweep.get(k).is_some()),
+            false => BTreeMap::new(),
+        };
         Ok(Self {
-            all,
+            solver,
+            sweep,
+            joined,
             pieces,
             shortest,
-            scatter,
         })
     }
+
+    /// Each k that has a grouping, in rising order.
+    pub(super) fn ks(&self) -> BTreeSet<usize> {
+        self.sweep
+            .fits()
+            .map(Fit::k)
+            .chain(self.joined.keys().copied())
+            .collect()
+    }
+
+    /// The labels of each grouping into `k` clusters, and whether it follows the links.
+    pub(super) fn at(&mut self, k: usize) -> impl Iterator<Item = (bool, Vec<usize>)> {
+        let by_means = self
+            .sweep
+            .get(k)
+            .map(|fit| (false, labels(&mut self.solver, fit)));
+        let relabel =
+            |groups: &Vec<usize>| self.pieces.iter().map(|&piece| groups[piece]).collect();
+        let by_links = self.joined.get(&k).map(|groups| (true, relabel(groups)));
+        by_means.into_iter().chain(by_links)
+    }
+
+    /// For each k of the sweep up to `last`, the share of the scatter that it leaves.
+    pub(super) fn scatter(&self, last: usize) -> Vec<(usize, f64)> {
+        let whole = self
+            .sweep
+            .get(1)
+            .map_or(0.0, Fit::error)
+            .max(f64::MIN_POSITIVE);
+        let fits = self.sweep.fits().take_while(|fit| fit.k() <= last);
+        fits.map(|fit| (fit.k(), fit.error() / whole)).collect()
+    }
+}
+
+fn labels(solver: &mut Solver<'_>, fit: &Fit) -> Vec<usize> {
+    solver.assign(&fit.centres);
+    solver.labels()
 }
 
 /// Every k up to [`EVERY_LEVEL`], steps up to `top`, and every k around the shortest description.
@@ -122,10 +139,10 @@ fn description_length(fit: &Fit, dimension: f64) -> f64 {
 }
 
 /// Rows share a label if they do in both `a` and `b`.
-fn intersection(a: &[u32], b: &[u32]) -> Vec<u32> {
+fn intersection(a: &[usize], b: &[usize]) -> Vec<usize> {
     let mut seen = BTreeMap::new();
     let label = |pair| {
-        let next = seen.len() as u32;
+        let next = seen.len();
         *seen.entry(pair).or_insert(next)
     };
     a.iter().zip(b).map(label).collect()
@@ -135,13 +152,13 @@ fn intersection(a: &[u32], b: &[u32]) -> Vec<u32> {
 /// their size go first, so the groups follow shapes.
 fn along_links(
     cloud: &Cloud<'_>,
-    pieces: &[u32],
+    pieces: &[usize],
     is_wanted: impl Fn(usize) -> bool,
-) -> Vec<Grouping> {
-    let count = pieces.iter().max().map_or(0, |&last| last as usize + 1);
+) -> BTreeMap<usize, Vec<usize>> {
+    let count = pieces.iter().max().map_or(0, |&last| last + 1);
     let mut links = cloud.graph.between(pieces, count);
     let mut volumes = Vec::from_iter(links.iter().map(|links| links.values().sum::<f64>()));
-    let (mut groups, mut levels) = (Vec::from_iter(0..count as u32), Vec::new());
+    let (mut groups, mut levels) = (Vec::from_iter(0..count), BTreeMap::new());
     for k in (2..=count).rev() {
         let pairs = links
             .iter()
@@ -150,13 +167,7 @@ fn along_links(
         let affinities = pairs.map(|(a, b, count)| (a, b, count / (volumes[a] * volumes[b])));
         let closest = affinities.max_by(|x, y| x.2.total_cmp(&y.2));
         if k < count && (closest.is_none() || is_wanted(k)) {
-            let joined = Vec::from_iter(pieces.iter().map(|&piece| groups[piece as usize]));
-            let labels = cloud::labels(&cloud::members(&joined), pieces.len());
-            levels.push(Grouping {
-                k,
-                follows_links: true,
-                labels,
-            });
+            levels.insert(k, cloud::labels(&cloud::members(&groups), count));
         }
         let Some((kept, gone, _)) = closest else {
             break;
@@ -171,8 +182,8 @@ fn along_links(
         volumes[kept] += volumes[gone];
         groups
             .iter_mut()
-            .filter(|group| **group == gone as u32)
-            .for_each(|group| *group = kept as u32);
+            .filter(|group| **group == gone)
+            .for_each(|group| *group = kept);
     }
     levels
 }

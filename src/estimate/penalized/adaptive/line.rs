@@ -1,8 +1,10 @@
 //! Two clusters, projected on the line through their centres.
 
+use std::f64::consts::PI;
+
 use super::cloud::{Cloud, Cluster};
-use super::thresholds::{CLEAR, PARTED};
-use super::windows;
+use super::thresholds::{CLEAR, FEW_ROWS, PARTED, SIGNIFICANT, TWO_PEAKS};
+use super::{mixture, windows};
 use crate::kernel::squared_distance;
 
 /// One row on the line. Places are measured from the midpoint of the centres.
@@ -14,10 +16,10 @@ pub(super) struct Mark {
 
 /// The weight, mean and variance of some marks.
 #[derive(Clone, Copy, Debug)]
-struct Bump {
-    weight: f64,
-    mean: f64,
-    variance: f64,
+pub(super) struct Bump {
+    pub weight: f64,
+    pub mean: f64,
+    pub variance: f64,
 }
 
 #[derive(Debug)]
@@ -105,6 +107,19 @@ impl Line {
         }
     }
 
+    /// Whether the sides look like two Gaussians of like spread.
+    pub(super) fn has_two_peaks(&self) -> bool {
+        let [lower, upper] = self.bumps;
+        // Halving one Gaussian gives this separation, with a standard error of about 2/√n.
+        let halved = 2.0 * (2.0 / (PI - 2.0)).sqrt();
+        let error = 2.0 / (lower.weight + upper.weight).sqrt();
+        let marks = || [&self.sides[0][..], &self.sides[1], &self.bystanders].concat();
+        self.separation() > halved + SIGNIFICANT * error
+            && 2.0 * self.fewest > FEW_ROWS
+            && lower.variance.max(upper.variance) < PARTED * lower.variance.min(upper.variance)
+            && mixture::advantage(&marks(), self.bumps) > TWO_PEAKS
+    }
+
     /// Whether a standard deviation of empty line lies between the sides. A long tail can be far
     /// from the mean of its cluster, but it starts where the cluster ends.
     fn has_gap(&self) -> bool {
@@ -147,7 +162,7 @@ fn project(cloud: &Cloud<'_>, own: &Cluster, other: &Cluster, sign: f64) -> Vec<
 }
 
 impl Bump {
-    fn of(marks: &[Mark]) -> Self {
+    pub(super) fn of(marks: &[Mark]) -> Self {
         let weight: f64 = marks.iter().map(|mark| mark.weight).sum();
         let average = |term: &dyn Fn(f64) -> f64| {
             let terms = marks.iter().map(|mark| mark.weight * term(mark.place));

@@ -17,6 +17,9 @@ pub enum Mechanism {
     Bystanders,
     Bends,
     SmallClusters,
+    Mixtures,
+    TouchingClasses,
+    Margins,
     PlainBlobs,
     Spreads,
     Anchors,
@@ -24,7 +27,7 @@ pub enum Mechanism {
 
 impl Mechanism {
     /// Every one, in the order of the stages.
-    pub const ALL: [Self; 16] = [
+    pub const ALL: [Self; 19] = [
         Self::RemoteRows,
         Self::LargerSample,
         Self::RepeatedValues,
@@ -38,6 +41,9 @@ impl Mechanism {
         Self::Bystanders,
         Self::Bends,
         Self::SmallClusters,
+        Self::Mixtures,
+        Self::TouchingClasses,
+        Self::Margins,
         Self::PlainBlobs,
         Self::Spreads,
         Self::Anchors,

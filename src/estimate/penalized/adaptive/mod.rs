@@ -20,7 +20,9 @@ mod label;
 mod levels;
 mod line;
 mod mechanism;
+mod mixture;
 mod prepare;
+mod reading;
 mod report;
 mod score;
 mod strays;
@@ -32,12 +34,11 @@ mod windows;
 pub use mechanism::Mechanism;
 pub(super) use mechanism::Rule;
 
-use super::{Job, PenalizedK};
-use crate::cluster::{Clusterer, Clustering, clustering_in_units};
-use crate::data::columns::Columns;
+use super::PenalizedK;
+use crate::cluster::{Clusterer, KMeans, clustering_in_units};
+use crate::data::columns::{Columns, spot_check};
 use crate::data::{Dataset, Float, Progress, Rng, Transform};
 use crate::error::Result;
-use crate::estimate::sweep::Sweep;
 use crate::estimate::{Estimate, Warning};
 use count::Survey;
 
@@ -56,10 +57,16 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     // A given clusterer is promised the caller's own units, and directions have none.
     let may_standardize = options.clusterer.is_none() && !points.is_spherical;
     if may_standardize && rule.uses(Mechanism::Standardizing) {
-        let columns =
-            Columns::without_wild_cells::<F>(&survey.rows.select(&survey.count.groups.concat()));
-        if let Some(column) = prepare::dominant_column(&columns) {
-            let transform = Transform::Standardize(columns);
+        // A few hundred rows tell whether one column dominates.
+        let kept = survey.count.groups.concat();
+        let columns = |most: usize| {
+            let rows = spot_check(kept.len(), most)
+                .into_iter()
+                .map(|place| kept[place]);
+            Columns::without_wild_cells::<F>(&survey.rows.select(&Vec::from_iter(rows)))
+        };
+        if let Some(column) = prepare::dominant_column(&columns(256)) {
+            let transform = Transform::Standardize(columns(kept.len()));
             let standardized = data.transformed(transform.clone())?;
             let other = Survey::new(standardized.points(), last, rule, &mut rng)?;
             if other.count.is_clearer_than(&survey.count) {
@@ -83,40 +90,31 @@ fn answer<F: Float, C: Clusterer<F>>(
     let k = shown.clamp(*range.start(), *range.end());
     let mut warnings = Vec::from_iter((k != shown).then_some(Warning::OutsideRange { shown }));
 
-    let mut curve = report::curve(&survey, k, &range);
     let clustering = match &options.clusterer {
-        Some(clusterer) => {
-            curve.retain(|point| point.k <= 2 * k + 2);
-            let mut answer = None;
-            for point in &mut curve {
-                let clustering = clustering_in_units(clusterer, data, point.k)?;
-                point.inertia = clustering.inertia();
-                answer = answer.or((point.k == k).then_some(clustering));
-                points.report(Progress::Tried { k: point.k })?;
-            }
-            answer.expect("the curve has the answer")
-        }
+        Some(clusterer) => clustering_in_units(clusterer, data, k)?,
         None if k == shown => {
             let (clustering, rows) = label::label(points, &survey.rows, &survey.count)?;
             warnings.extend((rows > 0).then_some(Warning::Outliers { rows }));
             clustering
         }
-        None => {
-            let searched = survey.rows.check_k(k).map_or(points, |()| &survey.rows);
-            let sweep = Sweep::over(searched, k..=k)?;
-            let level = sweep.fits().next().expect("a sweep is never empty");
-            let (solver, fit) = Job::without_plug_in(points, options.range).finish(level)?;
-            Clustering::from_fit(solver, fit)
-        }
+        None => clustering_in_units(&KMeans::new().seed(options.seed), data, k)?,
     };
 
-    for point in curve.iter_mut().filter(|point| point.inertia.is_nan()) {
-        point.inertia = clustering.inertia();
+    let mut curve = report::curve(&survey, (k, clustering.inertia()), &range);
+    if let Some(clusterer) = &options.clusterer {
+        curve.retain(|point| point.k <= 2 * k + 2);
+        for point in &mut curve {
+            point.inertia = match point.k == k {
+                true => clustering.inertia(),
+                false => clustering_in_units(clusterer, data, point.k)?.inertia(),
+            };
+            points.report(Progress::Tried { k: point.k })?;
+        }
     }
     let candidates = report::candidates(clustering.k(), &survey.count, &range);
     let hit_limit = clustering.k() != shown;
     Ok(Estimate::new(clustering, candidates, curve, hit_limit)?
-        .with_score_name("−(agreement + modularity / 4)")
+        .with_score_name("−score of the level")
         .with_confidence(report::confidence(&survey.count, hit_limit))
         .with_warnings(warnings)
         .with_trace(survey.count.trace))

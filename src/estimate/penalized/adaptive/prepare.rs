@@ -7,7 +7,7 @@ use super::thresholds::{AXES, BULK, REMOTE_SHARE};
 use crate::data::columns::{Columns, PrincipalAxes, spot_check};
 use crate::data::{Points, Rng};
 use crate::estimate::counts::{Counts, Sample, quantile};
-use crate::kernel::{Rows, Search, blocks, distances_to_centres, squared_distance};
+use crate::kernel::{ClusterSums, Rows, Search, blocks, distances_to_centres, squared_distance};
 use crate::lloyd::flat;
 
 /// About `size` rows, and an eighth as many again from those that lie furthest from the rest, so
@@ -81,7 +81,7 @@ pub(super) fn reduce<'a>(points: &Points<'a>) -> (Points<'a>, [f64; 2]) {
             .iter()
             .map(|distance| (usual / distance).clamp(f64::MIN_POSITIVE, 1.0));
         let tamed = points.derive(points.rows().borrowed(), Some(weights.collect()));
-        let reduced = PrincipalAxes::roughly(&tamed, AXES, 3).project(&values);
+        let reduced = PrincipalAxes::roughly(&tamed, AXES, 2).project(&values);
         Rows::new(Vec::from_iter(reduced), AXES)
     };
     let mut reduced = points.derive(
@@ -95,13 +95,14 @@ pub(super) fn reduce<'a>(points: &Points<'a>) -> (Points<'a>, [f64; 2]) {
 
 /// The mean squared distance of the rows from their mean.
 pub(super) fn scatter(points: &Points<'_>) -> f64 {
-    let mean = super::cloud::means(points, &[Vec::from_iter(0..points.len())]);
-    let distances = distances_to_centres(points.rows(), 0, &vec![0; points.len()], flat(&mean));
-    let weighted = distances
-        .iter()
-        .enumerate()
-        .map(|(row, distance)| points.weight(row) * distance);
-    weighted.sum::<f64>() / points.total_weight()
+    let origin = points.rows().origin();
+    let sums = ClusterSums::of(
+        points.rows(),
+        points.weights(),
+        &vec![0; points.len()],
+        origin,
+    );
+    (sums.inertias[0] / sums.weights[0] - squared_distance(&sums.means(origin), origin)).max(0.0)
 }
 
 /// The column that holds the [`BULK`] of the variance, if there is one beside others that vary.

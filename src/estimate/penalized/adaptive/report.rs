@@ -60,11 +60,11 @@ pub(super) fn candidates(k: usize, count: &Count, range: &RangeInclusive<usize>)
 }
 
 /// The best score at each k of `range`, negated so that the answer is the least. A k that was
-/// overruled scores 0, as one cluster does. If the sweep passed over the answer `k`, its inertia is
-/// left as NaN, for the clustering to supply.
+/// overruled scores 0, as one cluster does. If the sweep passed over the answer `k`, it is added
+/// with the given `inertia`.
 pub(super) fn curve(
     survey: &Survey<'_>,
-    k: usize,
+    (k, inertia): (usize, f64),
     range: &RangeInclusive<usize>,
 ) -> Vec<CurvePoint> {
     let (trace, [searched, unsearched]) = (&survey.count.trace, survey.scatter);
@@ -83,7 +83,7 @@ pub(super) fn curve(
     };
     let mut curve = BTreeMap::from_iter(survey.count.scatter.iter().map(point));
 
-    let own = curve.entry(k).or_insert(CurvePoint::new(k, f64::NAN, 0.0));
+    let own = curve.entry(k).or_insert(CurvePoint::new(k, inertia, 0.0));
     if k == survey.count.groups.len() {
         own.score = 0.0 - trace.score;
     }

@@ -1,16 +1,20 @@
 //! Stage 3: how well a grouping fits the rows.
 
 use super::cloud::Cloud;
-use super::thresholds::{LEAST_ROOM, MODULARITY, PROBES, SAMPLE};
+use super::mechanism::Mechanism;
+use super::thresholds::{FLAT_MODULARITY, LEAST_ROOM, MARGIN, MODULARITY, NEIGHBOURS, PROBES};
 use crate::data::columns::spot_check;
-use crate::kernel::blocks;
 use crate::kernel::pairwise::Panel;
+use crate::kernel::{ClusterSums, blocks, squared_distance};
 use crate::lloyd::flat;
 
 /// Even a pair is asked about this many neighbours. Rank r, from 0, weighs 1/(r + this).
 const FEWEST_ASKED: usize = 3;
 
-/// How well neighbours agree with a grouping. Both parts are 0 for one cluster, and at most 1.
+/// Far ranks need not be exact, so up to this many rows share a landmark.
+const LONGEST_STRIDE: usize = 4;
+
+/// How well a grouping fits. Each part is 0 for one cluster, and at most 1.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Score {
     /// How many of a row's nearest rows are in its cluster, beyond chance. It looks at as many rows
@@ -18,99 +22,135 @@ pub(super) struct Score {
     pub agreement: f64,
     /// The share of the graph's links that stay inside a cluster, beyond chance (Newman).
     pub modularity: f64,
+    /// Where a row lies between the border with the next cluster, 0, and its own centre, 1.
+    pub margin: f64,
+    /// Their weighted sum. The margin prefers round clusters, so it is left out among shapes.
+    pub total: f64,
 }
 
-impl Score {
-    pub(super) fn total(self) -> f64 {
-        self.agreement + MODULARITY * self.modularity
-    }
-}
-
-/// For some rows, all the others in order of distance.
+/// For some rows, the others in order of distance.
 #[derive(Debug)]
 pub(super) struct Scorer<'c> {
     cloud: &'c Cloud<'c>,
+    /// Beyond the graph's neighbours, only these rows are ranked.
+    landmarks: Vec<usize>,
+    /// Each probe, and the landmarks at `ranks` from it.
     probes: Vec<(usize, Vec<u32>)>,
-    /// The ranks that are looked at, each with the weight of those that it stands for.
+    /// The ranks among the landmarks that are looked at, each with the weight that it stands for.
     ranks: Vec<(usize, f64)>,
 }
 
 impl<'c> Scorer<'c> {
     pub(super) fn new(cloud: &'c Cloud<'c>) -> Self {
-        let others = cloud.len() - 1;
+        let stride = cloud.len().div_ceil(PROBES).min(LONGEST_STRIDE);
+        let landmarks = spot_check(cloud.len(), cloud.len() / stride);
         // Far ranks weigh little, so one stands for those around it.
-        let step = |rank: usize| 1 + rank / 16;
-        let ranks = std::iter::successors(Some(0), |&rank| Some(rank + step(rank)));
-        let ranks = ranks.take_while(|&rank| rank < others.min(2 * SAMPLE));
-        let ranks = Vec::from_iter(
-            ranks.map(|rank| (rank, step(rank) as f64 / (rank + FEWEST_ASKED) as f64)),
-        );
+        let step = |rank: usize| 1 + rank / 8;
+        let first = NEIGHBOURS / stride;
+        let ranks = std::iter::successors(Some(first), |&rank| Some(rank + step(rank)));
+        let ranks = Vec::from_iter(ranks.take_while(|&rank| rank + 1 < landmarks.len()).map(
+            |rank| {
+                let [from, to] = [rank, rank + step(rank)].map(|rank| rank * stride + FEWEST_ASKED);
+                (rank, ((to as f64 - 0.5) / (from as f64 - 0.5)).ln())
+            },
+        ));
 
+        let ranked = cloud.points.select(&landmarks);
         let rows = spot_check(cloud.len(), PROBES);
-        let probes = blocks::map(rows.chunks(16), cloud.work(4 * PROBES), |rows| {
+        let probes = blocks::map(rows.chunks(16), cloud.work(PROBES), |rows| {
             let values = cloud.points.centres_at(rows);
-            let table = Panel::new(cloud.points.rows(), flat(&values)).distances(0..cloud.len());
+            let table = Panel::new(ranked.rows(), flat(&values)).distances(0..ranked.len());
             let probe = |(place, &row): (usize, &usize)| {
                 let distances = table[place..].iter().step_by(rows.len());
                 // The leading bits of a distance sort as it does, and the row breaks ties.
-                let mut order: Vec<u64> = (distances.zip(0..))
-                    .filter(|&(_, other)| other != row as u64)
-                    .map(|(distance, other)| distance.to_bits() >> 32 << 32 | other)
+                let mut order: Vec<u64> = (distances.zip(&landmarks))
+                    .filter(|&(_, &other)| other != row)
+                    .map(|(distance, &other)| distance.to_bits() >> 32 << 32 | other as u64)
                     .collect();
-                if others > 2 * SAMPLE {
-                    order.select_nth_unstable(2 * SAMPLE);
-                    order.truncate(2 * SAMPLE);
-                }
                 order.sort_unstable();
-                (
-                    row,
-                    ranks.iter().map(|&(rank, _)| order[rank] as u32).collect(),
-                )
+                let others = ranks.iter().map(|&(rank, _)| order[rank] as u32);
+                (row, others.collect())
             };
             Vec::from_iter(rows.iter().enumerate().map(probe))
         });
         Self {
             cloud,
+            landmarks,
             probes: probes.concat(),
             ranks,
         }
     }
 
-    pub(super) fn score(&self, labels: &[u32]) -> Score {
-        let k = labels.iter().max().map_or(0, |&last| last as usize + 1);
+    pub(super) fn score(&self, labels: &[usize]) -> Score {
+        let (cloud, points) = (self.cloud, &self.cloud.points);
+        let k = labels.iter().max().map_or(0, |last| last + 1);
         if k == 1 {
             return Score::default();
         }
-        let (mut sizes, mut volumes, mut inside) = (vec![0; k], vec![0.0; k], 0.0);
-        for (row, &label) in labels.iter().enumerate() {
-            sizes[label as usize] += 1;
-            let weight = self.cloud.points.weight(row);
-            let links = &self.cloud.graph.nearest[row];
-            volumes[label as usize] += weight * links.len() as f64;
-            inside += weight * links.iter().filter(|link| labels[link.to] == label).count() as f64;
-        }
-        let volume = volumes.iter().sum::<f64>().max(f64::MIN_POSITIVE);
-        let by_chance: f64 = volumes.iter().map(|part| (part / volume).powi(2)).sum();
+        let origins = points.rows().origin().repeat(k);
+        let sums = ClusterSums::of(points.rows(), points.weights(), labels, &origins);
+        let means = sums.means(&origins);
+        let centre = |label: usize| &means[label * points.dim()..][..points.dim()];
+        let mut landmarks = vec![0; k];
+        self.landmarks
+            .iter()
+            .for_each(|&row| landmarks[labels[row]] += 1);
 
-        let (mut agreement, mut total) = (0.0, 0.0);
-        for (row, nearest) in &self.probes {
-            let (label, weight) = (labels[*row], self.cloud.points.weight(*row));
-            let fellows = sizes[label as usize] - 1;
-            let (mut agreeing, mut asked) = (0.0, 0.0);
-            let ranked = self.ranks.iter().zip(nearest);
-            for ((_, share), &other) in
-                ranked.take_while(|((rank, _), _)| *rank < fellows.max(FEWEST_ASKED))
-            {
+        let (mut sum, mut total) = (Score::default(), 0.0);
+        for (row, far) in &self.probes {
+            let (label, weight) = (labels[*row], points.weight(*row));
+            let fellows = sums.sizes[label] - 1;
+            let near = cloud.graph.nearest[*row].iter().map(|link| labels[link.to]);
+            let far = far.iter().map(|&other| labels[other as usize]);
+
+            let near_shares = (FEWEST_ASKED..).map(|rank| (rank as f64).recip());
+            let far_shares = self
+                .ranks
+                .iter()
+                .take_while(|rank| rank.0 + 1 < landmarks[label]);
+            let (mut agreeing, mut asked) = (0.0, f64::MIN_POSITIVE);
+            (near
+                .clone()
+                .zip(near_shares)
+                .take(fellows.max(FEWEST_ASKED)))
+            .chain(far.clone().zip(far_shares.map(|rank| rank.1)))
+            .for_each(|(other, share)| {
                 asked += share;
-                agreeing += share * f64::from(labels[other as usize] == label);
-            }
+                agreeing += share * f64::from(other == label);
+            });
             let chance = fellows as f64 / (labels.len() - 1) as f64;
-            agreement += weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ROOM);
+            sum.agreement += weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ROOM);
+
+            let crossing = near.clone().filter(|&other| other != label).count();
+            sum.modularity += weight * (1.0 - crossing as f64 / near.len().max(1) as f64);
+
+            let margin = near
+                .chain(far)
+                .find(|&other| other != label)
+                .map_or(1.0, |rival| {
+                    let [own, other] = [label, rival]
+                        .map(|label| squared_distance(cloud.row(*row), centre(label)));
+                    // Two equal centres give NaN, which `max` turns into a border.
+                    ((other - own) / squared_distance(centre(label), centre(rival)))
+                        .max(0.0)
+                        .min(1.0)
+                });
+            sum.margin += weight * margin;
             total += weight;
         }
+        let whole: f64 = sums.weights.iter().sum();
+        let by_chance: f64 = sums.weights.iter().map(|part| (part / whole).powi(2)).sum();
+        let (agreement, margin) = (sum.agreement / total, sum.margin / total);
+        let modularity = sum.modularity / total - by_chance;
+        let total = match cloud.is_flat() || !cloud.rule.uses(Mechanism::Margins) {
+            true => agreement + FLAT_MODULARITY * modularity,
+            false => agreement + MODULARITY * modularity + MARGIN * margin,
+        };
         Score {
-            agreement: agreement / total,
-            modularity: inside / volume - by_chance,
+            agreement,
+            modularity,
+            margin,
+            total,
         }
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn find(cloud: &Cloud<'_>) -> Vec<bool> {
     );
     let is_oversampled = |rows: &[usize]| rows.iter().all(|&row| weight(row) < usual_weight);
     let mut is_attached = vec![true; len];
-    for rows in cloud::members(&cloud.graph.components())
+    for rows in cloud::members(&cloud.graph.components)
         .iter()
         .filter(|rows| is_oversampled(rows))
     {
@@ -52,7 +52,10 @@ pub(super) fn find(cloud: &Cloud<'_>) -> Vec<bool> {
         .fold(0.0, f64::max);
     // Nor may shreds of it remain between the strays, with a false valley on each side.
     let kept = Vec::from_iter((0..len).filter(|&row| !is_stray[row]));
-    for places in cloud::members(&cloud.graph.among(&kept).components()) {
+    if kept.len() == len {
+        return is_stray;
+    }
+    for places in cloud::members(&cloud.graph.among(&kept).components) {
         let rows = Vec::from_iter(places.into_iter().map(|place| kept[place]));
         if is_attached[rows[0]] && is_oversampled(&rows) && heaviest_kept >= usual_weight {
             rows.iter().for_each(|&row| is_stray[row] = true);
@@ -89,7 +92,7 @@ pub(super) fn far_groups(
             .iter()
             .all(|other| Line::new(cloud, &own, other).separation() > PARTED)
     };
-    let mut far = cloud::members(&cloud.graph.components());
+    let mut far = cloud::members(&cloud.graph.components);
     far.retain(|rows| is_stray[rows[0]] && is_apart(rows) && take(&mut is_loose, rows));
     // The more outliers there are, the likelier it is that some fall close together.
     let scattered = count(&is_loose);

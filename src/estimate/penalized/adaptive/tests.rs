@@ -24,12 +24,9 @@ fn cloud(rows: &Array2<f64>) -> Cloud<'static> {
 }
 
 /// Blobs of 200 rows each, and their labels.
-fn blobs(k: usize, dims: usize) -> (Array2<f64>, Vec<u32>) {
+fn blobs(k: usize, dims: usize) -> (Array2<f64>, Vec<usize>) {
     let sample = Blobs::gaussians(k, dims).generate().unwrap();
-    (
-        sample.points,
-        sample.labels.iter().map(|&label| label as u32).collect(),
-    )
+    (sample.points, sample.labels.to_vec())
 }
 
 /// Thin rings about the origin, of 600 rows each.
@@ -48,10 +45,10 @@ fn rings(radii: &[f64]) -> Array2<f64> {
     rows
 }
 
-fn by_sign(rows: &Array2<f64>) -> Vec<u32> {
+fn by_sign(rows: &Array2<f64>) -> Vec<usize> {
     rows.column(0)
         .iter()
-        .map(|&value| u32::from(value > 0.0))
+        .map(|&value| usize::from(value > 0.0))
         .collect()
 }
 
@@ -130,13 +127,13 @@ fn only_far_rows_are_strays() {
 
 #[test]
 fn levels_along_the_links_follow_rings() {
-    let levels = Levels::new(&cloud(&rings(&[1.0, 3.0])), PIECES).unwrap();
-    let coarsest = levels
-        .all
-        .iter()
-        .rfind(|level| level.follows_links)
+    let cloud = cloud(&rings(&[1.0, 3.0]));
+    let mut levels = Levels::new(&cloud, PIECES).unwrap();
+    let (_, labels) = levels
+        .at(2)
+        .find(|(follows_links, _)| *follows_links)
         .unwrap();
-    let mut groups = cloud::members(&coarsest.labels);
+    let mut groups = cloud::members(&labels);
     groups.sort();
     assert_eq!(groups, [Vec::from_iter(0..600), Vec::from_iter(600..1200)]);
 }
@@ -146,18 +143,16 @@ fn the_score_is_full_for_far_blobs_and_nil_for_random_labels() {
     let sample = Blobs::gaussians(4, 2).spacing(40.0).generate().unwrap();
     let (cloud, mut rng) = (cloud(&sample.points), Rng::new(1));
     let scorer = Scorer::new(&cloud);
-    let right = scorer.score(&Vec::from_iter(
-        sample.labels.iter().map(|&label| label as u32),
-    ));
+    let right = scorer.score(&sample.labels.to_vec());
     assert_eq!((right.agreement, right.modularity), (1.0, 0.75));
-    let random = scorer.score(&Vec::from_iter((0..800).map(|_| rng.index(4) as u32)));
-    assert!(random.total().abs() < 0.03, "{random:?}");
+    let random = scorer.score(&Vec::from_iter((0..800).map(|_| rng.index(4))));
+    assert!(random.total.abs() < 0.03, "{random:?}");
 }
 
 #[test]
 fn a_border_is_deep_between_blobs_and_open_across_a_blob_or_a_bend() {
     let depth =
-        |rows: &Array2<f64>, labels: &[u32]| Map::new(&cloud(rows), labels).typical_border().0;
+        |rows: &Array2<f64>, labels: &[usize]| Map::new(&cloud(rows), labels).typical_border().0;
     let (pair, labels) = blobs(2, 10);
     assert!(depth(&pair, &labels) > CLEAR);
     let blob = blobs(1, 10).0;

@@ -40,25 +40,35 @@ pub(super) const STRAY: f64 = 2.0;
 /// More repeated values than this are a sample that was repeated or weighted (`flat_colours` has 50).
 pub(super) const FEW_VALUES: usize = 100;
 
+/// Rows of fewer dimensions than this form shapes that a person can see: up to three.
+pub(super) const FLAT: f64 = 3.5;
+
 // Levels
 
 /// The sweep goes at least this far, and to twice the answer. So many pieces follow a spiral.
-pub(super) const PIECES: usize = 192;
+pub(super) const PIECES: usize = 128;
 
 /// The fewest rows that have a spread of their own, and so the mean size of the finest pieces.
 pub(super) const ROWS_PER_PIECE: usize = NEIGHBOURS / 2;
 
 /// The sweep visits every k up to here, and above it goes in steps of a tenth.
-pub(super) const EVERY_LEVEL: usize = 32;
+pub(super) const EVERY_LEVEL: usize = 20;
 
 // Score
 
 /// The rows whose neighbours are asked. Agreement then has a standard error of about 0.01.
 pub(super) const PROBES: usize = 512;
 
-/// What modularity counts beside agreement. Alone, agreement prefers two clusters and modularity
-/// splits large ones; real data scores within 0.01 from 0.2 to 0.3.
-pub(super) const MODULARITY: f64 = 0.25;
+/// What the margin counts beside agreement. Real data loses 0.02 without it, and scores within
+/// 0.005 from 0.3 to 0.8.
+pub(super) const MARGIN: f64 = 0.5;
+
+/// What modularity counts. Alone, agreement and margin prefer two clusters, and modularity splits
+/// large ones. Real data scores within 0.005 from 0.6 to 0.85.
+pub(super) const MODULARITY: f64 = 0.7;
+
+/// What it counts where the margin does not. Real data then scores within 0.01 from 0.2 to 0.3.
+pub(super) const FLAT_MODULARITY: f64 = 0.25;
 
 /// Agreement is measured against at least this much room above chance. Otherwise a few outliers
 /// beside one cluster of all the rest would score perfectly (Student's t in many columns).
@@ -106,6 +116,9 @@ pub(super) const MINOR: f64 = 0.3;
 
 /// Single blobs of ten or more columns stay below this agreement (`sparse_noise`).
 pub(super) const CHANCE_AGREEMENT: f64 = 0.6;
+
+/// Two Gaussians must be this many nats likelier than the best single blob (`touching_pair`).
+pub(super) const TWO_PEAKS: f64 = 1.0;
 
 // Choose
 
