@@ -133,6 +133,14 @@ def parabolas(rng: Generator) -> Case:
     return _case(rng, [_blurred(rng, curve, 0.05) for curve in curves])
 
 
+def touching_pair(rng: Generator) -> Case:
+    """Two Gaussians of 40 to 300 rows, 3 to 4.2 deviations apart, and up to two far ones."""
+    d, n = int(rng.choice([2, 3, 5, 10])), between(rng, 40, 300)
+    places = [0, rng.uniform(3, 4.2), 14, -10][: rng.integers(2, 5)]
+    along = direction(rng, d)
+    return _case(rng, [_blob(rng, n, 1, d) + place * along for place in places])
+
+
 FAMILIES: tuple[Family, ...] = (
     moons,
     spirals,
@@ -146,6 +154,7 @@ FAMILIES: tuple[Family, ...] = (
     close_pair,
     long_and_round,
     parabolas,
+    touching_pair,
 )
 
 if __name__ == "__main__":

@@ -234,6 +234,20 @@ mod one_thing {
             [(); 60].map(|()| f64::from(rng.uniform() < 0.03) * (1 + rng.index(3)) as f64)
         });
     }
+
+    #[test]
+    fn a_rolled_sheet_is_one_though_its_pieces_reach_past_each_other() {
+        let is_one = |&seed: &u64| {
+            let rng = &mut Rng::new(seed);
+            let sheet = Groups::draw(&[2000], |_| {
+                let turn = 1.5 * PI * (1.0 + 2.0 * rng.uniform());
+                let place = [turn * turn.cos(), 21.0 * rng.uniform(), turn * turn.sin()];
+                place.map(|at| at + 0.3 * normal(rng))
+            });
+            PenalizedK::new().estimate(&sheet.rows).unwrap().k() == 1
+        };
+        assert!((0..10).filter(is_one).count() >= 9);
+    }
 }
 
 mod units {
@@ -251,6 +265,43 @@ mod units {
             "{found}"
         );
         groups.assert_labelled(&found.clustering().predict(&groups.rows).unwrap());
+
+        let kept = PenalizedK::new()
+            .keep_units()
+            .estimate(&groups.rows)
+            .unwrap();
+        assert_eq!(kept.k(), 2, "{kept}");
+        assert_eq!(
+            kept.clustering().transform(&groups.rows).unwrap(),
+            groups.rows
+        );
+    }
+}
+
+mod touching {
+    use super::*;
+
+    /// How often in 20 tries 80 rows about each of `places` give that many clusters.
+    fn times_right(places: &[f64], spread: impl Fn(&mut Rng) -> f64) -> usize {
+        let is_right = |&seed: &u64| {
+            let rng = &mut Rng::new(seed);
+            let groups = Groups::draw(&vec![80; places.len()], |group| {
+                [places[group], 0.0, 0.0].map(|at| at + spread(rng))
+            });
+            PenalizedK::new().estimate(&groups.rows).unwrap().k() == places.len()
+        };
+        (0..20).filter(is_right).count()
+    }
+
+    #[test]
+    fn two_gaussians_that_overlap_are_two_also_beside_a_far_one() {
+        assert!(times_right(&[0.0, 3.8], normal) >= 18);
+        assert!(times_right(&[0.0, 3.8, 20.0], normal) >= 18);
+    }
+
+    #[test]
+    fn the_halves_of_an_even_block_are_not_taken_for_such_a_pair() {
+        assert!(times_right(&[0.0, 20.0], Rng::uniform) >= 19);
     }
 }
 

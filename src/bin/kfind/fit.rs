@@ -114,6 +114,9 @@ fn cluster(rows: &ArrayRef2<f64>, scaling: Scaling, search: &Search) -> kfind::R
             .map(Origin::Fitted);
     }
     let mut estimator = PenalizedK::new().seed(search.seed);
+    if search.no_standardize {
+        estimator = estimator.keep_units();
+    }
     if let Some(max_k) = search.max_k {
         estimator = estimator.k_range(..=max_k.get());
     }

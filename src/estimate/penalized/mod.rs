@@ -80,6 +80,7 @@ pub struct PenalizedK<C = KMeans> {
     penalty: Penalty,
     range: KRange,
     seed: u64,
+    keeps_units: bool,
     rule: adaptive::Rule,
     /// `None` for the built-in sweep.
     clusterer: Option<C>,
@@ -92,6 +93,7 @@ impl PenalizedK {
             penalty: Penalty::default(),
             range: KRange::default(),
             seed: DEFAULT_SEED,
+            keeps_units: false,
             rule: adaptive::Rule::default(),
             clusterer: None,
         }
@@ -124,6 +126,14 @@ impl<C> PenalizedK<C> {
         Self { seed, ..self }
     }
 
+    /// Searches the columns only as they are. Otherwise, where one holds nine tenths of the variance,
+    /// the default also tries them standardised.
+    #[must_use]
+    pub fn keep_units(mut self) -> Self {
+        self.keeps_units = true;
+        self
+    }
+
     /// Switches one part of the default rule off, for benchmarks.
     #[doc(hidden)]
     #[must_use]
@@ -141,6 +151,7 @@ impl<C> PenalizedK<C> {
             penalty: self.penalty,
             range: self.range,
             seed: self.seed,
+            keeps_units: self.keeps_units,
             rule: self.rule,
             clusterer: Some(clusterer),
         }

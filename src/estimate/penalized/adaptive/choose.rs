@@ -9,7 +9,7 @@ use super::count::Count;
 use super::levels::Levels;
 use super::mechanism::Mechanism;
 use super::reading::read;
-use super::score::Scorer;
+use super::score::{Score, Scorer};
 use super::thresholds::{BULK, CHANCE_AGREEMENT, CLEAR, CONTENDERS, EVERY_LEVEL, SIGNIFICANT, TIE};
 use crate::error::Result;
 use crate::estimate::{Decision, Level, Reading, Trace};
@@ -47,12 +47,13 @@ pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
         groups: cloud::members(&labels),
         pieces: (!is_round && cloud.rule.uses(Mechanism::Anchors)).then(|| levels.pieces.clone()),
         reading: best,
+        merit: score.of_any_shape,
         scatter: levels.scatter(finest.max(2 * best.k)),
         trace: Trace {
             levels: scored.into_iter().map(|(level, _)| level).collect(),
             readings,
             decision,
-            score,
+            score: score.total,
             ..Trace::default()
         },
     })
@@ -107,25 +108,26 @@ fn settle_borders(
     scorer: &Scorer<'_>,
     labels: Vec<usize>,
     reading: &Reading,
-) -> (Vec<usize>, f64, bool) {
+) -> (Vec<usize>, Score, bool) {
     let once = Map::new(cloud, &Map::new(cloud, &labels).by_spread());
     let (shifted, is_uneven) = (once.by_spread(), once.has_uneven_spreads());
     // Rows at that edge have many neighbours in the tight cluster, so the score may not notice.
     let least_gain = if is_uneven { -TIE } else { TIE / 4.0 };
-    let score = scorer.score(&shifted).total;
-    let is_better = score > reading.score + least_gain
+    let is_better = scorer.score(&shifted).total > reading.score + least_gain
         && are_alike(&shifted, &labels)
         && cloud::members(&shifted).len() == reading.k;
-    let (labels, score) = match is_better && cloud.rule.uses(Mechanism::Spreads) {
-        true => (shifted, score),
-        false => (labels, reading.score),
+    let labels = if is_better && cloud.rule.uses(Mechanism::Spreads) {
+        shifted
+    } else {
+        labels
     };
+    let score = scorer.score(&labels);
 
     let centres = cloud::means(&cloud.points, &cloud::members(&labels));
     let nearest = cloud.points.nearest(flat(&centres));
     // Both are scored on the same probes, so even a tenth of a tie is a real loss.
     let is_as_good =
-        are_alike(&nearest, &labels) && scorer.score(&nearest).total > score - TIE / 10.0;
+        are_alike(&nearest, &labels) && scorer.score(&nearest).total > score.total - TIE / 10.0;
     let is_round = nearest == labels || (is_as_good && !is_uneven);
     (labels, score, is_round)
 }

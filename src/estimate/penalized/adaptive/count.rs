@@ -3,7 +3,7 @@
 use super::choose::choose;
 use super::cloud::Cloud;
 use super::mechanism::{Mechanism, Rule};
-use super::score::Scorer;
+use super::score::{Score, Scorer};
 use super::thresholds::{
     BULK, CLEAR, FEW_ROWS, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
 };
@@ -25,6 +25,8 @@ pub(super) struct Count {
     pub pieces: Option<Vec<usize>>,
     /// The reading that won.
     pub reading: Reading,
+    /// A score that can be compared with that of the same rows in other units.
+    pub merit: f64,
     /// For each k of the sweep, the share of the scatter that it leaves.
     pub scatter: Vec<(usize, f64)>,
     pub trace: Trace,
@@ -58,7 +60,7 @@ impl<'a> Survey<'a> {
         let mut count = count(&cloud, &rows, PIECES)?;
         if !count.is_beyond_doubt() {
             let each = (0..values.len()).map(|row| vec![row]).collect();
-            count.replace(each, Decision::RepeatedValues, 1.0);
+            count.replace(each, Decision::RepeatedValues, Score::FULL);
         }
         let scatter = [prepare::scatter(&rows) * points.total_weight(), 0.0];
         Ok(Self {
@@ -85,17 +87,7 @@ impl<'a> Survey<'a> {
 
             let k = count.suspected().min(last);
             let needs_pieces = 2 * k > pieces && count.groups.len() <= last;
-            // Only a valley that is hard to see takes many rows.
-            let (reading, is_clear) = (
-                count.reading,
-                count.reading.shallowest > CLEAR && count.is_beyond_doubt(),
-            );
-            let is_irregular = reading.is_trusted && !reading.is_plain;
-            let wanted = k * if is_clear || is_irregular {
-                FEW_ROWS as usize
-            } else {
-                ROWS_PER_CLUSTER
-            };
+            let wanted = k * count.rows_per_cluster();
             let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
             if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
                 let scatter = scatter.map(|part| part * points.total_weight());
@@ -118,6 +110,17 @@ impl Count {
         best.map_or(1, |level| level.k).max(self.groups.len())
     }
 
+    /// How many rows a cluster would settle the count. Only a valley that is hard to see takes many.
+    fn rows_per_cluster(&self) -> usize {
+        let is_clear = self.is_beyond_doubt() && self.reading.shallowest > CLEAR;
+        let is_irregular = self.reading.is_trusted && !self.reading.is_plain;
+        if is_clear || is_irregular {
+            FEW_ROWS as usize
+        } else {
+            ROWS_PER_CLUSTER
+        }
+    }
+
     /// Whether there are clusters, with real valleys and few neighbours across them.
     fn is_beyond_doubt(&self) -> bool {
         let is_deep = self.reading.shallowest > SIGNIFICANT && self.reading.agreement > BULK;
@@ -127,14 +130,15 @@ impl Count {
     /// Whether this count proves more clusters than `other`, or scores better and is no less sure.
     pub(super) fn is_clearer_than(&self, other: &Self) -> bool {
         let has_more = self.groups.len() > other.groups.len() && other.groups.len() > 1;
-        let scores_better = self.trace.score > other.trace.score + TIE;
+        let scores_better = self.merit > other.merit + TIE;
         (has_more && self.reading.shallowest > CLEAR)
             || (scores_better && (self.is_beyond_doubt() || !other.is_beyond_doubt()))
     }
 
-    fn replace(&mut self, groups: Vec<Vec<usize>>, decision: Decision, score: f64) {
+    fn replace(&mut self, groups: Vec<Vec<usize>>, decision: Decision, score: Score) {
         (self.groups, self.pieces) = (groups, None);
-        (self.trace.decision, self.trace.score) = (decision, score);
+        (self.trace.decision, self.trace.score) = (decision, score.total);
+        self.merit = score.of_any_shape;
     }
 }
 
@@ -181,7 +185,7 @@ fn count_knots(
         let weights = (0..cloud.len()).map(|row| (exact.weight(row), 1.0));
         let usual = prepare::weighted_quantile(weights.collect(), 0.5);
         parts.retain(|rows| rows.len() > 1 || exact.weight(rows[0]) >= 2.0 * usual);
-        count.replace(parts, Decision::Knots, score.total);
+        count.replace(parts, Decision::Knots, score);
     }
     Ok(count)
 }

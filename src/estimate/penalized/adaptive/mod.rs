@@ -3,7 +3,7 @@
 //! 1. `prepare`, `knots`, `strays`: draw a sample, count dependent rows once, set outliers aside.
 //! 2. `levels`: group it at every scale, by k-means and along the `graph` of neighbours.
 //! 3. `score`: ask how well neighbours agree with each level.
-//! 4. `borders`: join the clusters of the best levels wherever no valley parts them.
+//! 4. `borders`, `reading`: join the clusters of the best levels wherever no valley parts them.
 //! 5. `choose`: pick one.
 //! 6. `label`: carry it to every row.
 //!
@@ -55,7 +55,8 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     let survey = Survey::new(points, last, rule, &mut rng)?;
 
     // A given clusterer is promised the caller's own units, and directions have none.
-    let may_standardize = options.clusterer.is_none() && !points.is_spherical;
+    let may_standardize =
+        !options.keeps_units && options.clusterer.is_none() && !points.is_spherical;
     if may_standardize && rule.uses(Mechanism::Standardizing) {
         // A few hundred rows tell whether one column dominates.
         let kept = survey.count.groups.concat();

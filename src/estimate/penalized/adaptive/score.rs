@@ -14,18 +14,26 @@ const FEWEST_ASKED: usize = 3;
 /// Far ranks need not be exact, so up to this many rows share a landmark.
 const LONGEST_STRIDE: usize = 4;
 
-/// How well a grouping fits. Each part is 0 for one cluster, and at most 1.
+/// How well a grouping fits. Each is 0 for one cluster.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Score {
     /// How many of a row's nearest rows are in its cluster, beyond chance. It looks at as many rows
     /// as the cluster has, and each doubling of the rank counts alike, so it prefers no scale.
     pub agreement: f64,
-    /// The share of the graph's links that stay inside a cluster, beyond chance (Newman).
-    pub modularity: f64,
-    /// Where a row lies between the border with the next cluster, 0, and its own centre, 1.
-    pub margin: f64,
-    /// Their weighted sum. The margin prefers round clusters, so it is left out among shapes.
+    /// That, and some of the modularity: the share of links inside a cluster, beyond chance (Newman).
+    pub of_any_shape: f64,
+    /// What levels are ranked by. Where rows form no shapes it also counts their margin, which is 0
+    /// on the border with the next cluster and 1 at their own centre.
     pub total: f64,
+}
+
+impl Score {
+    /// For clusters that each lie on one spot.
+    pub(super) const FULL: Self = Self {
+        agreement: 1.0,
+        of_any_shape: 1.0,
+        total: 1.0,
+    };
 }
 
 /// For some rows, the others in order of distance.
@@ -96,7 +104,7 @@ impl<'c> Scorer<'c> {
             .iter()
             .for_each(|&row| landmarks[labels[row]] += 1);
 
-        let (mut sum, mut total) = (Score::default(), 0.0);
+        let [mut agreement, mut inside, mut margin, mut total] = [0.0; 4];
         for (row, far) in &self.probes {
             let (label, weight) = (labels[*row], points.weight(*row));
             let fellows = sums.sizes[label] - 1;
@@ -119,12 +127,12 @@ impl<'c> Scorer<'c> {
                 agreeing += share * f64::from(other == label);
             });
             let chance = fellows as f64 / (labels.len() - 1) as f64;
-            sum.agreement += weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ROOM);
+            agreement += weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ROOM);
 
             let crossing = near.clone().filter(|&other| other != label).count();
-            sum.modularity += weight * (1.0 - crossing as f64 / near.len().max(1) as f64);
+            inside += weight * (1.0 - crossing as f64 / near.len().max(1) as f64);
 
-            let margin = near
+            let own_margin = near
                 .chain(far)
                 .find(|&other| other != label)
                 .map_or(1.0, |rival| {
@@ -135,21 +143,20 @@ impl<'c> Scorer<'c> {
                         .max(0.0)
                         .min(1.0)
                 });
-            sum.margin += weight * margin;
+            margin += weight * own_margin;
             total += weight;
         }
         let whole: f64 = sums.weights.iter().sum();
         let by_chance: f64 = sums.weights.iter().map(|part| (part / whole).powi(2)).sum();
-        let (agreement, margin) = (sum.agreement / total, sum.margin / total);
-        let modularity = sum.modularity / total - by_chance;
+        let (agreement, modularity) = (agreement / total, inside / total - by_chance);
+        let of_any_shape = agreement + FLAT_MODULARITY * modularity;
         let total = match cloud.is_flat() || !cloud.rule.uses(Mechanism::Margins) {
-            true => agreement + FLAT_MODULARITY * modularity,
-            false => agreement + MODULARITY * modularity + MARGIN * margin,
+            true => of_any_shape,
+            false => agreement + MODULARITY * modularity + MARGIN * margin / total,
         };
         Score {
             agreement,
-            modularity,
-            margin,
+            of_any_shape,
             total,
         }
     }

@@ -144,7 +144,7 @@ fn the_score_is_full_for_far_blobs_and_nil_for_random_labels() {
     let (cloud, mut rng) = (cloud(&sample.points), Rng::new(1));
     let scorer = Scorer::new(&cloud);
     let right = scorer.score(&sample.labels.to_vec());
-    assert_eq!((right.agreement, right.modularity), (1.0, 0.75));
+    assert_eq!((right.agreement, right.total), (1.0, 1.0 + 0.75 / 4.0));
     let random = scorer.score(&Vec::from_iter((0..800).map(|_| rng.index(4))));
     assert!(random.total.abs() < 0.03, "{random:?}");
 }

@@ -40,7 +40,7 @@ pub(super) const STRAY: f64 = 2.0;
 /// More repeated values than this are a sample that was repeated or weighted (`flat_colours` has 50).
 pub(super) const FEW_VALUES: usize = 100;
 
-/// Rows of fewer dimensions than this form shapes that a person can see: up to three.
+/// In up to three dimensions, rows can form shapes, which the margin would cut up (`atom`).
 pub(super) const FLAT: f64 = 3.5;
 
 // Levels
@@ -59,8 +59,7 @@ pub(super) const EVERY_LEVEL: usize = 20;
 /// The rows whose neighbours are asked. Agreement then has a standard error of about 0.01.
 pub(super) const PROBES: usize = 512;
 
-/// What the margin counts beside agreement. Real data loses 0.02 without it, and scores within
-/// 0.005 from 0.3 to 0.8.
+/// What the margin counts beside agreement. Real data scores the same with 0.3.
 pub(super) const MARGIN: f64 = 0.5;
 
 /// What modularity counts. Alone, agreement and margin prefer two clusters, and modularity splits
