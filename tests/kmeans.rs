@@ -198,6 +198,15 @@ fn mini_batch_takes_every_row_of_small_data_for_half_the_iterations() {
 }
 
 #[test]
+fn mini_batch_leaves_the_local_optimum_of_its_start() {
+    let truth = Blobs::gaussians(40, 8).size(1000).generate().unwrap();
+    let quick = MiniBatch::new().init(Forgy::new()).fit(&truth.points, 40);
+    let plain = Lloyd::new().init(Forgy::new()).fit(&truth.points, 40);
+    assert_eq!(missed(&quick.unwrap(), &truth), 0);
+    assert!(missed(&plain.unwrap(), &truth) > 0);
+}
+
+#[test]
 fn mini_batch_draws_by_weight() {
     let data = uniform(30_000, 1, 3);
     let weights: Array1<f64> = data.column(0).mapv(|x| if x < 0.5 { 9.0 } else { 1.0 });

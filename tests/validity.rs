@@ -80,6 +80,7 @@ fn silhouette_equals_the_naive_one_across_block_edges() {
     for (rows, columns, k) in [
         (3, 1, 2),
         (37, 3, 30),
+        (1100, 2, 140),
         (1300, 2, 2),
         (900, 9, 5),
         (150, 1100, 3),

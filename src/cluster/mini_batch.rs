@@ -2,23 +2,31 @@
 
 use ndarray::Array2;
 
+use super::refine::refine;
 use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::{Error, Result, require};
 use crate::init::{Initializer, KMeansPlusPlus, Urn, stand_in, start_centres};
 use crate::kernel::blocks;
-use crate::lloyd::{Learner, Solver, Stop, StopReason};
+use crate::lloyd::{Learner, Solver, Stop, StopReason, draft};
+
+/// No batch can move a centre out of a local optimum. Where the first sample has this many rows a
+/// cluster, that is done there, roughly.
+const SWAP_ROWS: usize = 32;
+const SWAP_STOP: Stop = Stop::new(40, 1e-2);
 
 /// Gives up a few percent of inertia, to take the time of only a few passes over the rows.
 ///
-/// The centres start from a sample and then learn from one random batch an iteration (after
-/// Sculley, "Web-scale k-means clustering", 2010; here later batches count for more). The labels
-/// and the inertia still cover every row, exactly. A group too small to turn up in a batch may get
-/// no centre, which [`KMeans`](super::KMeans) would give it.
+/// The centres start from a sample. Where that is large enough, they are first moved out of its
+/// local optima as by [`KMeans`](super::KMeans). They then learn from one random batch an iteration
+/// (after Sculley, "Web-scale k-means clustering", 2010; here later batches count for more). The
+/// labels and the inertia still cover every row, exactly. A group too small to turn up in a batch
+/// may get no centre, which `KMeans` would give it.
 ///
 /// Where there are no more than five batches of data, batches would only draw the same rows again
-/// and again. Each iteration then takes every row, with momentum, and counts as two batches.
+/// and again. Each iteration then takes every row, with momentum, and counts as two batches. From
+/// 128 clusters and 48 columns on, x86-64 CPUs compare a row only with the centres around its own.
 ///
 /// ```
 /// use kfind::{prelude::*, synth::Blobs};
@@ -91,13 +99,25 @@ impl<I> MiniBatch<I> {
             points.ensure_room_for(seed_rows)?;
             let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));
             let start = start_centres(&self.init, sample.as_ref().unwrap_or(data), k, rng)?;
-            if points.len().div_ceil(5) <= size {
-                let passes = stop.max_iter.div_ceil(2);
-                let mut solver = Solver::for_passes(points, passes);
-                let fit = solver.rush(start, Stop::new(passes, stop.tolerance))?;
-                return Ok(Clustering::from_fit(solver, fit));
-            }
-            let (centres, iterations, reason) = learn(points, start, size, stop, rng)?;
+            let (centres, iterations, reason) = if points.len().div_ceil(5) <= size {
+                let stop = Stop::new(stop.max_iter.div_ceil(2), stop.tolerance);
+                let drafted = draft(points, start, stop, |_| None)?;
+                if drafted.iterations < stop.max_iter.max(1) {
+                    let mut solver = Solver::for_passes(points, stop.max_iter);
+                    let fit = solver.finish(drafted, stop)?;
+                    return Ok(Clustering::from_fit(solver, fit));
+                }
+                // All that is left is to label the rows, which needs no solver.
+                (drafted.centres, stop.max_iter, StopReason::MaxIterations)
+            } else {
+                let is_free = !self.init.is_fixed() && stop.max_iter > 0;
+                let sample = sample.filter(|sample| is_free && sample.nrows() / k >= SWAP_ROWS);
+                let start = match sample.as_ref().map(Dataset::points) {
+                    Some(sample) => refine(&mut Solver::new(sample), start, SWAP_STOP)?.centres,
+                    None => start,
+                };
+                learn(points, start, size, stop, rng)?
+            };
             let clustering = match Clustering::new(data, narrowed(&centres)) {
                 Err(Error::EmptyCluster { .. }) => {
                     let mut solver = Solver::for_passes(points, 1);

@@ -3,6 +3,8 @@
 use super::points::Points;
 use crate::kernel::blocks;
 
+const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+
 /// Where each distinct row first occurs, in that order, and the summed weight of each.
 pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
     const VACANT: u32 = u32::MAX;
@@ -17,7 +19,7 @@ pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
             for (row, hash) in range.zip(hashes) {
                 values.clear();
                 rows.append_row(row, &mut values);
-                *hash = (hash_row(&values, 0) >> 32) as u32;
+                *hash = quick_hash(&values);
             }
         },
     );
@@ -48,14 +50,24 @@ pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
 
 /// 64 well-mixed bits that are equal for equal rows, and the same on every machine.
 pub(crate) fn hash_row(row: &[f64], seed: u64) -> u64 {
-    const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
-    let fold = |bits: u64| {
-        let product = u128::from(bits) * u128::from(ODD);
-        product as u64 ^ (product >> 64) as u64
-    };
     // Adding zero turns −0 into 0.
     let mixed = row.iter().fold(fold(seed ^ ODD), |hash, value| {
         fold(hash ^ (value + 0.0).to_bits()).rotate_left(23)
     });
     fold(fold(mixed) ^ ODD)
+}
+
+/// As [`hash_row`], but no column waits for the one before it.
+fn quick_hash(row: &[f64]) -> u32 {
+    let (mut sum, mut key) = (0_u64, 0_u64);
+    for value in row {
+        key = key.wrapping_add(ODD);
+        sum = sum.wrapping_add(fold(fold(key ^ (value + 0.0).to_bits())));
+    }
+    (fold(sum ^ ODD) >> 32) as u32
+}
+
+fn fold(bits: u64) -> u64 {
+    let product = u128::from(bits) * u128::from(ODD);
+    product as u64 ^ (product >> 64) as u64
 }

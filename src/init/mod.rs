@@ -9,6 +9,7 @@ mod greedy_trials;
 mod kaufman;
 mod macqueen;
 mod plus_plus;
+mod pooled;
 mod random_partition;
 
 pub(crate) use coverage::distances_from;

@@ -3,9 +3,10 @@
 use ndarray::Array2;
 
 use super::Initializer;
+use super::pooled::pooled_seeds;
 use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::{Result, ensure_memory};
-use crate::kernel::{Potential, blocks};
+use crate::kernel::{Potential, Sketch, blocks};
 use crate::lloyd::{Solver, Stop};
 
 /// Greedy k-means++, the default initializer.
@@ -16,7 +17,8 @@ use crate::lloyd::{Solver, Stop};
 ///
 /// That takes O(n k d ln k) time, which on large data would exceed all the iterations after it.
 /// There it runs on a weighted sample, of at least 4,096 rows and 16 a centre, drawn so that small
-/// groups far from the rest are in it.
+/// groups far from the rest are in it. From 128 centres and 48 columns on, x86-64 CPUs draw two to
+/// four rows a centre, and each centre is the best of all those drawn so far.
 ///
 /// ```
 /// use kfind::{Rng, ndarray::array, prelude::*};
@@ -38,14 +40,12 @@ impl KMeansPlusPlus {
 
     /// Start centres for `points`, which have at least `k` distinct rows.
     pub(crate) fn centres(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Array2<f64>> {
-        let size = (k * (1024 / points.dim()).clamp(16, 128)).max(4096);
-        let mut seeds = if points.len() <= 2 * size {
-            greedy_seeds(points, k, rng)?
-        } else {
-            points.ensure_room_for(size)?;
-            let picks = telling_sample(points, k, size, rng)?;
-            let seeds = greedy_seeds(&points.reweighted(&picks), k, rng)?;
-            seeds.into_iter().map(|seed| picks[seed].0).collect()
+        let mut seeds = match Self::sample(points, k, rng)? {
+            None => greedy_seeds(points, k, rng)?,
+            Some(picks) => {
+                let seeds = greedy_seeds(&points.reweighted(&picks), k, rng)?;
+                seeds.into_iter().map(|seed| picks[seed].0).collect()
+            }
         };
         if seeds.len() < k {
             // The other rows missed the sample, or lie too near a seed for `f32` to tell.
@@ -55,6 +55,20 @@ impl KMeansPlusPlus {
                 .collect();
         }
         Ok(points.centres_at(&seeds))
+    }
+
+    /// The rows that `k` centres are chosen from, with their weights. `None` for all.
+    pub(crate) fn sample(
+        points: &Points<'_>,
+        k: usize,
+        rng: &mut Rng,
+    ) -> Result<Option<Vec<(usize, f64)>>> {
+        let size = (k * (1024 / points.dim()).clamp(16, 128)).max(4096);
+        if points.len() <= 2 * size {
+            return Ok(None);
+        }
+        points.ensure_room_for(size)?;
+        telling_sample(points, k, size, rng).map(Some)
     }
 }
 
@@ -67,6 +81,13 @@ impl<F: Float> Initializer<F> for KMeansPlusPlus {
 
 /// Up to `k` rows: fewer if all the others lie on them.
 fn greedy_seeds(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Vec<usize>> {
+    if Sketch::suits(points.rows(), k)
+        && let Some(seeds) = blocks::in_pool(blocks::work(points.len(), points.dim(), k), || {
+            pooled_seeds(points, k, rng)
+        })?
+    {
+        return Ok(seeds);
+    }
     ensure_memory::<f32>(points.len().next_multiple_of(64) * (points.dim() + 16))?;
     let trials = 2 + (k as f64).ln() as usize;
     blocks::in_pool(blocks::work(points.len(), points.dim(), trials) / 2, || {

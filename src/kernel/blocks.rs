@@ -31,6 +31,12 @@ pub(crate) fn rows_per_block(dim: usize, centres: usize) -> usize {
         .clamp(256, 16_384)
 }
 
+/// As [`rows_per_block`], for a search of `rows` rows. Each block sets up scores for every centre,
+/// which its rows should outweigh.
+pub(crate) fn rows_per_search(rows: usize, dim: usize, centres: usize) -> usize {
+    rows_per_block(dim, centres).max(centres.min(rows / 64).min(2048).next_power_of_two())
+}
+
 /// Cuts `0..len` into consecutive ranges of `block` items.
 pub(crate) fn ranges(len: usize, block: usize) -> impl Iterator<Item = Range<usize>> {
     (0..len)

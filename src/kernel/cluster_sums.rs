@@ -7,6 +7,8 @@ use super::distance::{exact, with_known_dim};
 use super::element::Element;
 use super::rows::{Rows, with_values};
 
+const LONG_ROW: usize = 32;
+
 /// Sums from direct differences, over fixed blocks.
 #[derive(Debug)]
 pub(crate) struct ClusterSums {
@@ -16,6 +18,8 @@ pub(crate) struct ClusterSums {
     pub inertias: Vec<f64>,
     /// Σ w(x − c), a row a cluster.
     offsets: Vec<f64>,
+    /// Each row's ‖x − c‖² if rows are so long that this is better kept than measured again.
+    pub squares: Option<Vec<f64>>,
 }
 
 impl ClusterSums {
@@ -29,7 +33,8 @@ impl ClusterSums {
         let (len, dim) = (rows.len(), rows.dim());
         let k = centres.len() / dim;
         // Every block has a table of its own, which its rows must outweigh.
-        let block = blocks::rows_per_block(dim, 1).max(8 * k).max(len / 32);
+        let block = blocks::rows_per_block(dim, 1).max(16 * k).max(len / 32);
+        let block = len.div_ceil(len.div_ceil(block).max(1)).max(1);
         let ranges = blocks::ranges(len, block);
         let parts = blocks::map(ranges, blocks::work(len, dim, 1), |range| {
             let mut sums = Self::zeros(k, dim);
@@ -48,10 +53,13 @@ impl ClusterSums {
     /// without rows keeps its centre.
     pub(crate) fn means(&self, centres: &[f64]) -> Vec<f64> {
         let dim = centres.len() / self.weights.len();
-        let mean = |(at, centre): (usize, &f64)| {
-            centre + self.offsets[at] / self.weights[at / dim].max(f64::MIN_POSITIVE)
-        };
-        centres.iter().enumerate().map(mean).collect()
+        let mut means = centres.to_vec();
+        let sums = self.offsets.chunks_exact(dim).zip(&self.weights);
+        for (mean, (offsets, weight)) in means.chunks_exact_mut(dim).zip(sums) {
+            let weight = weight.max(f64::MIN_POSITIVE);
+            (mean.iter_mut().zip(offsets)).for_each(|(mean, offset)| *mean += offset / weight);
+        }
+        means
     }
 
     fn zeros(k: usize, dim: usize) -> Self {
@@ -60,6 +68,7 @@ impl ClusterSums {
             weights: vec![0.0; k],
             inertias: vec![0.0; k],
             offsets: vec![0.0; k * dim],
+            squares: (dim >= LONG_ROW).then(Vec::new),
         }
     }
 
@@ -78,7 +87,13 @@ impl ClusterSums {
             let centre = &centres[label * dim..][..dim];
             self.sizes[label] += 1;
             self.weights[label] += weight;
-            self.inertias[label] += weight * exact(simd, row, centre);
+            let square = exact(simd, row, centre);
+            self.inertias[label] += weight * square;
+            if dim >= LONG_ROW
+                && let Some(squares) = &mut self.squares
+            {
+                squares.push(square);
+            }
             let offsets = &mut self.offsets[label * dim..][..dim];
             for axis in 0..dim {
                 offsets[axis] += weight * (row[axis].into() - centre[axis]);
@@ -94,6 +109,9 @@ impl ClusterSums {
         add(&mut self.weights, other.weights);
         add(&mut self.inertias, other.inertias);
         add(&mut self.offsets, other.offsets);
+        if let (Some(squares), Some(more)) = (&mut self.squares, other.squares) {
+            squares.extend(more);
+        }
         self
     }
 }

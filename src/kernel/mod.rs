@@ -32,7 +32,9 @@ pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Element;
 pub(crate) use labels::{Move, UNASSIGNED, relabel, set_bits};
 pub(crate) use moments::{Moments, Tally};
-pub(crate) use nearest::{Neighbour, Neighbours, QuantisedRows, Search};
+pub(crate) use nearest::{
+    Cohort, Hit, Neighbour, Neighbours, Packed, QuantisedRows, Search, Sketch,
+};
 pub(crate) use potential::Potential;
 pub use rows::Rows;
 pub(crate) use tree::{Forest, Owners};

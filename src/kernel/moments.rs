@@ -45,7 +45,7 @@ impl Moments {
             with_values!(rows, values => dispatch!(rows.level(), simd => {
                 with_known_dim!(rows.dim(), dim => {
                     for (i, &Move { row, from }) in moves.iter().enumerate() {
-                        if dim >= 8 && let Some(ahead) = moves.get(i + 8) {
+                        if dim >= 8 && let Some(ahead) = moves.get(i + 12) {
                             prefetch_row(values, ahead.row as usize, dim);
                         }
                         let row = row as usize;

@@ -12,10 +12,16 @@ pub(crate) fn zeros<T: Clone + Default>(len: usize) -> Vec<T> {
 
 /// A buffer of `len` copies of `value`.
 pub(crate) fn filled<T: Clone>(len: usize, value: T) -> Vec<T> {
-    let mut buffer = Vec::with_capacity(len);
-    prefer_huge_pages(buffer.spare_capacity_mut());
+    let mut buffer = Vec::new();
+    reserve(&mut buffer, len);
     buffer.resize(len, value);
     buffer
+}
+
+/// Makes room in `buffer` for exactly `more` items.
+pub(crate) fn reserve<T>(buffer: &mut Vec<T>, more: usize) {
+    buffer.reserve_exact(more);
+    prefer_huge_pages(buffer.spare_capacity_mut());
 }
 
 #[allow(unsafe_code, unused_variables)]

@@ -84,6 +84,7 @@ impl<'a> Panel<'a> {
     /// Weighted sums of the distances between the points and the given `rows`, both ways.
     ///
     /// Adds to `row_sums` each row's sum over the points, and returns each point's over the rows.
+    /// Points past the end of `point_weights` weigh nothing.
     pub(crate) fn sums(
         &self,
         point_weights: &[f64],

@@ -80,6 +80,103 @@ fn check_search<F: Element>(seed: u64, len: usize, dim: usize, k: usize) {
     }
 }
 
+fn check_packed<F: Element>(seed: u64, dim: usize, k: usize) {
+    let (values, centres) = table::<F>(seed, 5, dim, k);
+    let (rows, owners) = (
+        Rows::new(&values, dim),
+        Vec::from_iter((0..k).map(|at| at / 2)),
+    );
+    let count = k.div_ceil(2).min(3);
+    let nearest = |packed| {
+        let mut found = Vec::new();
+        let search = Neighbours::new(&rows, packed, &centres, &owners, count);
+        search.visit(0..5, &mut |_, nearest| {
+            found.extend(nearest.iter().map(|near| near.anchor))
+        });
+        found
+    };
+    let pack = |level| Packed::new(&Rows::new(&centres, dim).at_level(level));
+    for packed in &Vec::from_iter(levels().into_iter().map(pack)) {
+        // So few rows are measured against every anchor, unless those are packed.
+        assert_eq!(nearest(Some(packed)), nearest(None));
+    }
+}
+
+/// Whatever goes by bytes alone is right to within their rounding.
+fn check_sketch(seed: u64, len: usize, dim: usize, k: usize) {
+    let mut rng = Rng::new(seed);
+    let values: Vec<f64> = (0..(len + k) * dim)
+        .map(|_| 100.0 + rng.uniform())
+        .collect();
+    let (values, centres) = values.split_at(len * dim);
+    let (indices, labels) = (Vec::from_iter(0..len as u32), Vec::from_iter(0..k as u32));
+    let (limit, slack) = (dim as f64 / 6.0, 0.01 * (dim as f64).sqrt());
+    for level in levels() {
+        let rows = Rows::new(values, dim).at_level(level);
+        let Some(bytes) = QuantisedRows::new(&rows) else {
+            continue;
+        };
+        let sketch = Sketch::new(&bytes, centres).unwrap();
+        let distance = |row: usize, label: u32| {
+            squared_distance(&rows.row(row), &centres[label as usize * dim..][..dim])
+        };
+
+        let cohorts = [(0..len / 3, &labels[..]), (len / 3..len, &labels[k / 2..])];
+        let cohorts = cohorts.map(|(places, centres)| Cohort {
+            places,
+            centres,
+            handicap: 0.0,
+        });
+        let found = sketch.nearest_among(&indices, &cohorts);
+        let (lists, hits) = (
+            sketch.neighbourhoods(0..len, 4),
+            sketch.hits(0, &vec![limit; len]),
+        );
+        for row in 0..len {
+            let choices = cohorts[usize::from(row >= len / 3)].centres;
+            let least = |labels: &[u32]| {
+                labels
+                    .iter()
+                    .map(|&label| distance(row, label))
+                    .fold(f64::MAX, f64::min)
+            };
+            assert!(
+                choices.contains(&found[row])
+                    && distance(row, found[row]) <= least(choices) + 2.0 * slack
+            );
+            assert!(least(&lists[row]) <= least(&labels) + 2.0 * slack && lists[row].len() < k);
+            for (&label, hits) in labels.iter().zip(&hits) {
+                match hits.iter().find(|hit| hit.row as usize == row) {
+                    Some(hit) => assert!(
+                        (hit.distance - distance(row, label)).abs() < slack
+                            && hit.distance < limit + slack
+                    ),
+                    None => assert!(distance(row, label) > limit - slack),
+                }
+            }
+        }
+
+        let (weights, mut mean) = (
+            Vec::from_iter((0..len).map(|row| (row % 3) as f64 + 0.5)),
+            vec![0.0; dim],
+        );
+        let (weight, error) = bytes
+            .mean(&indices, 1..len, Some(&weights), &mut mean)
+            .unwrap();
+        let average = |term: &dyn Fn(usize) -> f64| {
+            (1..len).map(|row| weights[row] * term(row)).sum::<f64>() / weight
+        };
+        assert!(
+            (0..dim)
+                .all(|axis| (mean[axis] - average(&|row| values[row * dim + axis])).abs() < 0.01)
+        );
+        assert!(
+            (error / weight - average(&|row| squared_distance(&rows.row(row), &mean))).abs()
+                < slack
+        );
+    }
+}
+
 fn check_forest<F: Element>(seed: u64, len: usize, dim: usize, k: usize) {
     let (values, mut centres) = table::<F>(seed, len, dim, k);
     for level in levels() {
@@ -121,6 +218,12 @@ proptest! {
     }
 
     #[test]
+    fn packed_anchors_keep_the_nearest(seed: u64, dim in 1..100_usize, k in 1..200_usize) {
+        check_packed::<f32>(seed, dim, k);
+        check_packed::<f64>(seed, dim, k);
+    }
+
+    #[test]
     fn forest_matches_naive(seed: u64, len in prop_oneof![20 => 1..400_usize, 1 => 8000..9000_usize], dim in 1..=4_usize, k in 1..20_usize) {
         check_forest::<f32>(seed, len, dim, k);
         check_forest::<f64>(seed, len, dim, k);
@@ -151,6 +254,20 @@ proptest! {
             let taken = potential.take_best(&[1, 2, 3, 4]);
             prop_assert!((1..5).all(|other| left(taken) <= left(other) * 1.0001));
         }
+    }
+}
+
+#[test]
+fn search_matches_naive_among_many_centres() {
+    for (seed, k) in (0..14).zip([511, 512, 513, 1100].into_iter().cycle()) {
+        check_search::<f32>(seed, 70, 50, k);
+    }
+}
+
+#[test]
+fn sketches_are_near_the_exact_distances() {
+    for (seed, (len, dim, k)) in (0..).zip([(40, 48, 31), (97, 67, 64), (300, 130, 45)]) {
+        check_sketch(seed, len, dim, k);
     }
 }
 

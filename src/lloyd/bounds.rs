@@ -52,7 +52,7 @@ impl Bounds {
             self.passes
         };
         let search = Search::new(points.rows(), points.quantised(k, passes), centres);
-        let block = blocks::rows_per_block(dim, k);
+        let block = blocks::rows_per_search(len, dim, k);
         let parts = labels
             .chunks_mut(block)
             .zip(self.gaps.chunks_mut(block))

@@ -5,6 +5,7 @@
 //! data's own type can hold.
 
 mod bounds;
+mod draft;
 mod engine;
 mod fit;
 mod learner;
@@ -16,6 +17,7 @@ mod sample;
 mod solver;
 mod totals;
 
+pub(crate) use draft::draft;
 pub use fit::StopReason;
 pub(crate) use fit::{Fit, Stop};
 pub(crate) use learner::Learner;

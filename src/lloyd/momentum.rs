@@ -2,51 +2,76 @@
 
 use ndarray::Array2;
 
+use super::draft::{Drafted, draft};
 use super::fit::{Fit, Stop};
-use super::solver::Solver;
-use crate::data::Progress;
+use super::solver::{Solver, admissible};
+use crate::data::{Points, Progress};
 use crate::error::Result;
 use crate::kernel::blocks;
 
 const MAX_MOMENTUM: f64 = 0.9;
 
+/// The means of the clusters that some centres form, and the error about those means.
+pub(super) struct Step {
+    pub means: Array2<f64>,
+    pub error: f64,
+}
+
 impl Solver<'_> {
-    /// As [`run`](Self::run), in fewer iterations but not along Lloyd's path.
-    ///
-    /// Each step carries on a little further in the direction of the last (Nesterov's momentum),
-    /// and is taken back if the error rose. Plain iterations finish the run.
+    /// As [`run`](Self::run), in less time but not along Lloyd's path: by [drafts](mod@super::draft)
+    /// where they serve, and with momentum. Plain iterations finish the run.
     pub(crate) fn rush(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
-        let work = blocks::work(self.points.len(), self.points.dim(), start.nrows());
-        let (centres, spent) = blocks::in_pool(work, || self.iterate_with_momentum(start, stop))?;
-        let mut fit = self.run(centres, Stop::new(stop.max_iter - spent, stop.tolerance))?;
+        let drafted = draft(self.points, start, stop, |centres| {
+            let is_alike = self.totals.len() == centres.nrows();
+            is_alike.then(|| (&self.labels[..], self.totals.centres(self.points, centres)))
+        })?;
+        self.finish(drafted, stop)
+    }
+
+    /// The rest of a [`rush`](Self::rush). `stop` also covers the drafts.
+    pub(crate) fn finish(&mut self, drafted: Drafted, stop: Stop) -> Result<Fit> {
+        let left = |spent| Stop::new(stop.max_iter - spent, stop.tolerance);
+        let (mut centres, mut spent) = (drafted.centres, drafted.iterations);
+        if !drafted.is_enough {
+            let (means, more) = with_momentum(self.points, centres, left(spent), |centres| {
+                self.assign_unless_cancelled(centres)?;
+                let means = self.next_centres(centres);
+                let error = self.errors(&means).sum();
+                Ok(Some(Step { means, error }))
+            })?;
+            (centres, spent) = (means, spent + more);
+        }
+        let mut fit = self.run(centres, left(spent))?;
         fit.iterations += spent;
         Ok(fit)
     }
+}
 
-    /// Returns the best means seen, and the iterations spent.
-    fn iterate_with_momentum(
-        &mut self,
-        start: Array2<f64>,
-        stop: Stop,
-    ) -> Result<(Array2<f64>, usize)> {
-        let mut means = self.admissible(start);
-        let (mut ahead, mut error, mut streak) = (means.clone(), f64::INFINITY, 0.0_f64);
+/// Takes steps until `stop`, or until `step` has none. Returns the best means seen, and the
+/// iterations spent.
+///
+/// Each step carries on a little further in the direction of the last (Nesterov's momentum), and
+/// is taken back if the error rose.
+pub(super) fn with_momentum(
+    points: &Points<'_>,
+    start: Array2<f64>,
+    stop: Stop,
+    mut step: impl FnMut(&Array2<f64>) -> Result<Option<Step>> + Send,
+) -> Result<(Array2<f64>, usize)> {
+    let (k, mut means) = (start.nrows(), admissible(points, start));
+    let (mut ahead, mut error, mut streak) = (means.clone(), f64::INFINITY, 0.0_f64);
+    blocks::in_pool(blocks::work(points.len(), points.dim(), k), move || {
         for iteration in 1..=stop.max_iter {
-            self.assign_unless_cancelled(&ahead)?;
-            let new_means = self.next_centres(&ahead);
-            if new_means == means {
+            let Some(new) = step(&ahead)?.filter(|new| new.means != means) else {
                 return Ok((means, iteration - 1));
-            }
-            self.points.report(Progress::Iteration {
-                k: means.nrows(),
-                iteration,
-            })?;
-            let new_error: f64 = self.errors(&new_means).sum();
-            let gain = error - new_error;
+            };
+            points.report(Progress::Iteration { k, iteration })?;
+            let gain = error - new.error;
             if gain >= 0.0 {
                 let momentum = (streak / (streak + 3.0)).min(MAX_MOMENTUM);
-                ahead = self.admissible(&new_means + (&new_means - &means) * momentum);
-                (means, error, streak) = (new_means, new_error, streak + 1.0);
+                means.zip_mut_with(&new.means, |old, &new| *old = new + (new - *old) * momentum);
+                ahead = admissible(points, means);
+                (means, error, streak) = (new.means, new.error, streak + 1.0);
                 if gain <= stop.tolerance * error {
                     return Ok((means, iteration));
                 }
@@ -57,5 +82,5 @@ impl Solver<'_> {
             }
         }
         Ok((means, stop.max_iter))
-    }
+    })
 }

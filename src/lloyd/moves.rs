@@ -7,7 +7,7 @@ use super::solver::Solver;
 use super::{centre, flat};
 use crate::data::Points;
 use crate::error::Result;
-use crate::kernel::{blocks, squared_distance};
+use crate::kernel::{Neighbours, Rows, blocks, squared_distance};
 
 /// Two centres for the points of one cluster.
 #[derive(Clone, Debug)]
@@ -88,27 +88,41 @@ pub(crate) fn bisect(points: &Points<'_>) -> Result<Option<Split>> {
     Ok(best)
 }
 
-/// Each cluster's cheapest merge, the cheapest first, with no pair twice. Takes k²d.
+/// Each cluster's cheapest merge, the cheapest first, with no pair twice.
+///
+/// Among very many clusters, each looks only at its nearest. It may then miss a light one further
+/// off, but that one finds a merge that is about as cheap.
 pub(crate) fn cheapest_merges(fit: &Fit) -> Vec<Merge> {
+    const MANY: usize = 256;
+    const NEAREST: usize = 8;
     let (k, dim) = fit.centres.dim();
-    let cheapest_for = |a: usize| {
-        let (own, weight) = (centre(&fit.centres, a), fit.weights[a]);
-        let others = flat(&fit.centres)
-            .chunks_exact(dim)
-            .zip(&fit.weights)
-            .enumerate();
-        others
-            .filter(|&(b, _)| b != a)
-            .map(|(b, (other, other_weight))| Merge {
-                pair: [a.min(b), a.max(b)],
-                cost: ward_cost((weight, own), (*other_weight, other)),
-            })
-            .min_by(|x, y| x.cost.total_cmp(&y.cost))
+    let cluster = |at: usize| (fit.weights[at], centre(&fit.centres, at));
+    let cheapest = |a: usize, others: &mut dyn Iterator<Item = usize>| {
+        let merges = others.filter(|&b| b != a).map(|b| Merge {
+            pair: [a.min(b), a.max(b)],
+            cost: ward_cost(cluster(a), cluster(b)),
+        });
+        merges.min_by(|x, y| x.cost.total_cmp(&y.cost))
     };
-    let mut merges: Vec<Merge> = blocks::map(0..k, 8 * blocks::work(k, dim, k), cheapest_for)
-        .into_iter()
-        .flatten()
-        .collect();
+    let (centres, each) = (Rows::new(flat(&fit.centres), dim), Vec::from_iter(0..k));
+    let search =
+        (k > MANY).then(|| Neighbours::new(&centres, None, flat(&fit.centres), &each, NEAREST + 1));
+    let parts = blocks::map(
+        blocks::ranges(k, 32),
+        8 * blocks::work(k, dim, k),
+        |range| {
+            let Some(search) = &search else {
+                return range.filter_map(|a| cheapest(a, &mut (0..k))).collect();
+            };
+            let (mut merges, mut clusters) = (Vec::new(), range.clone());
+            search.visit(range, &mut |_, nearest| {
+                let mut others = nearest.iter().map(|near| near.cluster);
+                merges.extend(clusters.next().and_then(|a| cheapest(a, &mut others)));
+            });
+            merges
+        },
+    );
+    let mut merges = parts.concat();
     merges.sort_by(|x, y| x.cost.total_cmp(&y.cost).then(x.pair.cmp(&y.pair)));
     merges.dedup_by_key(|merge| merge.pair);
     merges

@@ -59,7 +59,7 @@ impl<'a> Solver<'a> {
     }
 
     fn iterate(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
-        let mut centres = self.admissible(start);
+        let mut centres = admissible(self.points, start);
         let (k, mut iterations) = (centres.nrows(), 0);
         self.assign_unless_cancelled(&centres)?;
         let (mut reason, mut landmark) = (StopReason::MaxIterations, None);
@@ -203,23 +203,23 @@ impl<'a> Solver<'a> {
     pub(super) fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
         (0..centres.nrows()).map(|cluster| self.totals.error(cluster, centre(centres, cluster)))
     }
+}
 
-    /// `centres`, row-major, each as near as a centre of these points can be.
-    pub(super) fn admissible(&self, centres: Array2<f64>) -> Array2<f64> {
-        let mut centres = if centres.is_standard_layout() {
-            centres
-        } else {
-            centres.as_standard_layout().into_owned()
-        };
-        for centre in centres
-            .rows_mut()
-            .into_iter()
-            .filter_map(|centre| centre.into_slice())
-        {
-            admit(self.points, centre);
-        }
+/// `centres`, row-major, each as near as a centre of `points` can be.
+pub(super) fn admissible(points: &Points<'_>, centres: Array2<f64>) -> Array2<f64> {
+    let mut centres = if centres.is_standard_layout() {
         centres
+    } else {
+        centres.as_standard_layout().into_owned()
+    };
+    for centre in centres
+        .rows_mut()
+        .into_iter()
+        .filter_map(|centre| centre.into_slice())
+    {
+        admit(points, centre);
     }
+    centres
 }
 
 /// Rounds a centre to the type of `points`, on the unit sphere if they are. Returns `false` for

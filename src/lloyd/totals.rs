@@ -69,6 +69,11 @@ impl Totals {
         }
     }
 
+    /// The number of clusters.
+    pub(super) fn len(&self) -> usize {
+        self.moments.tallies.len()
+    }
+
     pub(super) fn rows(&self, cluster: usize) -> i64 {
         self.moments.tallies[cluster].rows
     }
@@ -94,15 +99,15 @@ impl Totals {
             return 0.0;
         }
         let (weight, start) = (self.weight(cluster), cluster * self.dim);
+        let (anchor, offsets) = (
+            &self.anchors[start..][..self.dim],
+            &self.moments.offsets[start..][..self.dim],
+        );
         let share = weight.recip();
-        let sums = self.anchors[start..]
-            .iter()
-            .zip(&self.moments.offsets[start..]);
-        let gaps = point
-            .iter()
-            .zip(sums)
-            .map(|(point, (anchor, offset))| offset * share - (point - anchor));
-        self.error_about_mean(cluster).max(0.0) + weight * gaps.map(|gap| gap * gap).sum::<f64>()
+        let gap = sum_of([point, anchor, offsets], |[point, anchor, offset]| {
+            (offset * share - (point - anchor)).powi(2)
+        });
+        self.error_about_mean(cluster).max(0.0) + weight * gap
     }
 
     fn error_about_mean(&self, cluster: usize) -> f64 {
@@ -113,11 +118,7 @@ impl Totals {
             &self.moments.offsets[cluster * self.dim..][..self.dim],
             weight.recip(),
         );
-        scatter
-            - offsets
-                .iter()
-                .map(|offset| offset * (offset * share))
-                .sum::<f64>()
+        scatter - sum_of([offsets], |[offset]| offset * (offset * share))
     }
 
     /// Adds the sums of `moves` in batches that depend on nothing but the moves.
@@ -198,5 +199,24 @@ impl Totals {
         self.anchors.resize(k * self.dim, 0.0);
         self.moments.offsets.resize(k * self.dim, 0.0);
         self.moments.tallies.resize(k, Tally::default());
+    }
+}
+
+/// The sum of `term` over the columns of `points`, in lanes that do not wait for each other.
+fn sum_of<const N: usize>(points: [&[f64]; N], term: impl Fn([f64; N]) -> f64) -> f64 {
+    const LANES: usize = 8;
+    let parts = points.map(<[f64]>::as_chunks::<LANES>);
+    let mut sums = [0.0; LANES];
+    for chunk in 0..parts[0].0.len() {
+        let chunks = parts.map(|(chunks, _)| &chunks[chunk]);
+        for (lane, sum) in sums.iter_mut().enumerate() {
+            *sum += term(chunks.map(|chunk| chunk[lane]));
+        }
+    }
+    let tail = (0..parts[0].1.len()).map(|at| term(parts.map(|(_, tail)| tail[at])));
+    if parts[0].0.is_empty() {
+        tail.sum()
+    } else {
+        tail.chain(sums).sum()
     }
 }

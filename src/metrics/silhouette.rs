@@ -14,6 +14,9 @@ use crate::kernel::pairwise::Panel;
 /// The fewest rows that a sample takes from a cluster that has as many.
 const MIN_PER_CLUSTER: usize = 8;
 
+/// Clusters that have fewer rows on average would leave most lanes idle in their turns.
+const MIN_SIZE_FOR_TURNS: usize = 48;
+
 /// Rows in one task.
 const TASK: usize = 384;
 
@@ -117,7 +120,12 @@ impl Silhouette {
         }
         let len = groups.iter().map(|group| group.rows.len()).sum();
         let work = blocks::work(len, points.dim(), len);
-        blocks::in_pool(work, || mean_silhouette(points, &groups))
+        let total = if len < MIN_SIZE_FOR_TURNS * groups.len() {
+            sum_by_bands(points, &groups, work)
+        } else {
+            blocks::in_pool(work, || sum_by_turns(points, &groups))
+        };
+        Ok(total? / total_weight(&groups))
     }
 }
 
@@ -155,6 +163,19 @@ impl Group {
         }
     }
 
+    /// What the row at `place` adds to the total, given its weighted `sum` of distances to this
+    /// group and its mean distance to the nearest `other`.
+    fn term(&self, place: usize, sum: f64, other: f64) -> f64 {
+        let weight = self.weights[place];
+        let company = self.total - weight.min(self.unit);
+        let own = sum / company;
+        if company > 0.0 && own != other {
+            weight * (other - own) / own.max(other)
+        } else {
+            0.0
+        }
+    }
+
     /// Keeps one row from a random place in each of `count` equal shares of the weight.
     fn thin(&mut self, count: usize, rng: &mut Rng) {
         if self.rows.len() <= count {
@@ -179,9 +200,46 @@ fn total_weight(groups: &[Group]) -> f64 {
     groups.iter().map(|group| group.total).sum()
 }
 
+/// Each pair of rows is measured twice. A band of rows from any clusters meets one cluster after
+/// another.
+fn sum_by_bands(points: &Points<'_>, groups: &[Group], work: usize) -> Result<f64> {
+    let places = |(at, group): (usize, &Group)| (0..group.rows.len()).map(move |place| (at, place));
+    let members = Vec::from_iter(groups.iter().enumerate().flat_map(places));
+    let bands = members.chunks(Panel::capacity(points.dim()));
+    let totals = blocks::map(bands, 4 * work, |band| {
+        let rows = Vec::from_iter(band.iter().map(|&(at, place)| groups[at].rows[place]));
+        let panel = panel_of(points, &rows);
+        let (mut own, mut nearest) = (vec![0.0; band.len()], vec![f64::INFINITY; band.len()]);
+        let mut first = 0;
+        for (at, group) in groups.iter().enumerate() {
+            points.report_work(blocks::work(group.rows.len(), points.dim(), band.len()))?;
+            let unused = &mut vec![0.0; group.rows.len()];
+            let mut sums = panel.sums(&[], &group.rows, &group.weights, unused);
+            while band.get(first).is_some_and(|member| member.0 == at) {
+                own[first] = std::mem::replace(&mut sums[first], f64::INFINITY);
+                first += 1;
+            }
+            lower(&mut nearest, &sums, group.total);
+        }
+        let terms = band.iter().zip(own).zip(nearest);
+        Ok(terms
+            .map(|((&(at, place), sum), other)| groups[at].term(place, sum, other))
+            .sum::<f64>())
+    });
+    totals.into_iter().sum()
+}
+
+fn panel_of<'a>(points: &'a Points<'_>, rows: &[usize]) -> Panel<'a> {
+    let values = points.centres_at(rows);
+    Panel::new(
+        points.rows(),
+        values.as_slice().expect("rows are row-major"),
+    )
+}
+
 /// Each pair of rows is measured once. The clusters take turns; in a turn one cluster meets itself
 /// and all later ones, so no row needs more than one running sum and one least mean.
-fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
+fn sum_by_turns(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
     let for_each_row = |value: f64| -> Vec<Vec<f64>> {
         let filled = |group: &Group| vec![value; group.rows.len()];
         groups.iter().map(filled).collect()
@@ -201,15 +259,11 @@ fn mean_silhouette(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
             lower(&mut nearest[later], &sums[later], group.total);
             sums[later].fill(0.0);
         }
-        for ((sum, &other), weight) in sums[turn].iter().zip(&nearest[turn]).zip(&group.weights) {
-            let company = group.total - weight.min(group.unit);
-            let own = sum / company;
-            if company > 0.0 && own != other {
-                total += weight * (other - own) / own.max(other);
-            }
+        for (place, (&sum, &other)) in sums[turn].iter().zip(&nearest[turn]).enumerate() {
+            total += group.term(place, sum, other);
         }
     }
-    Ok(total / total_weight(groups))
+    Ok(total)
 }
 
 /// Sets `band`, some rows of the first group, against every row from its start on.
@@ -222,11 +276,7 @@ fn measure_band(
     band: Range<usize>,
     sums: &mut [Vec<f64>],
 ) -> Result<Vec<Vec<f64>>> {
-    let values = points.centres_at(&groups[0].rows[band.clone()]);
-    let panel = Panel::new(
-        points.rows(),
-        values.as_slice().expect("rows are row-major"),
-    );
+    let panel = panel_of(points, &groups[0].rows[band.clone()]);
     let weights = &groups[0].weights[band.clone()];
 
     let (own, later) = sums.split_first_mut().expect("the band is in a group");

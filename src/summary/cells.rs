@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::data::columns::Columns;
+use crate::data::columns::{Columns, spot_check};
 use crate::data::{Dataset, Float, Points, Rng, Transform};
 use crate::error::Result;
 use crate::estimate::counts::quantile;
@@ -23,6 +23,9 @@ const BY_ERROR: f64 = 0.25;
 /// A map that stretches some distances this many times more than others can reveal a group that
 /// the rows as they are hide.
 const DISTORTION: f64 = 4.0;
+
+/// The rows that are looked at first.
+const GLIMPSE: usize = 2048;
 
 /// Cells fitted to a sample, which say how much each row matters.
 #[derive(Clone, Debug, PartialEq)]
@@ -52,10 +55,11 @@ impl Cells {
     ) -> Result<Vec<Self>> {
         let (points, rescale) = (data.points(), data.transforms());
         let mut views = vec![Self::fit(points, rescale.to_vec(), count, rng)?];
-        for map in [standard_scores(points), directions(points)]
-            .into_iter()
-            .flatten()
-        {
+        // Most tables are far from needing another view, and a few rows show that.
+        let glimpse = points.select(&spot_check(points.len(), GLIMPSE));
+        let maps = [standard_scores, directions].into_iter();
+        let likely = maps.filter(|map| map(&glimpse, DISTORTION / 2.0).is_some());
+        for map in likely.filter_map(|map| map(points, DISTORTION)) {
             points.ensure_room_for(points.len())?;
             let rows = map.apply_to_rows::<F>(points.rows());
             let mapped = Points::new(rows, points.weights().map(Into::into));
@@ -70,6 +74,9 @@ impl Cells {
         count: usize,
         rng: &mut Rng,
     ) -> Result<Self> {
+        let sample =
+            KMeansPlusPlus::sample(points, count, rng)?.map(|picks| points.reweighted(&picks));
+        let points = sample.as_ref().unwrap_or(points);
         let count = points.distinct(0..points.len()).take(count).count();
         let seeds = KMeansPlusPlus::centres(points, count, rng)?;
         let fit = Solver::for_passes(points, 2).run(seeds, Stop::new(1, 0.0))?;
@@ -119,8 +126,8 @@ impl Cells {
     }
 }
 
-/// The map to standard scores, if the spreads of the columns differ much.
-fn standard_scores(points: &Points<'_>) -> Option<Transform> {
+/// The map to standard scores, if the spreads of the columns differ by more than `ratio`.
+fn standard_scores(points: &Points<'_>, ratio: f64) -> Option<Transform> {
     let mut columns = Columns::of(points);
     // A column may be constant only so far. The first row to differ in it is then very unusual.
     for (spread, mean) in columns.spreads.iter_mut().zip(&columns.means) {
@@ -129,12 +136,12 @@ fn standard_scores(points: &Points<'_>) -> Option<Transform> {
             .max(f64::MIN_POSITIVE);
     }
     let [least, most] = [0.0, 1.0].map(|share| quantile(&columns.spreads, share));
-    (most > DISTORTION * least).then_some(Transform::Standardize(columns))
+    (most > ratio * least).then_some(Transform::Standardize(columns))
 }
 
-/// The map to directions, if the lengths of the rows differ much.
-fn directions(points: &Points<'_>) -> Option<Transform> {
+/// The map to directions, if the lengths of the rows differ by more than `ratio`.
+fn directions(points: &Points<'_>, ratio: f64) -> Option<Transform> {
     let squares = distances_from(points, &vec![0.0; points.dim()]);
     let [short, long] = [0.1, 0.9].map(|share| quantile(&squares, share).sqrt());
-    (points.dim() > 1 && long > DISTORTION * short).then_some(Transform::Normalize)
+    (points.dim() > 1 && long > ratio * short).then_some(Transform::Normalize)
 }

@@ -4,7 +4,7 @@ use ndarray::ArrayView2;
 
 use crate::data::{Float, Points, equal_rows};
 use crate::error::{Result, ensure_memory};
-use crate::kernel::Rows;
+use crate::kernel::{Rows, pages};
 
 /// No sum of weights up to this overflows, however many rows there are.
 pub(super) const MAX_WEIGHT: f64 = 1e290;
@@ -46,9 +46,10 @@ impl<F: Float> Sample<F> {
     ) -> Result<()> {
         let needed = self.len() + picks.len();
         if needed > self.weights.capacity() {
-            let more = (2 * self.len()).min(most).max(needed) - self.len();
+            // The 2 saves a last step of one row, which would copy all the others.
+            let more = (2 * self.len() + 2).min(most).max(needed) - self.len();
             ensure_memory::<F>(more.saturating_mul(self.dim + 2))?;
-            self.values.reserve_exact(more * self.dim);
+            pages::reserve(&mut self.values, more * self.dim);
             self.weights.reserve_exact(more);
         }
         for &(row, weight) in picks {

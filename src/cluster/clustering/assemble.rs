@@ -134,10 +134,7 @@ impl<F: Float> Clustering<F> {
         labels: Vec<usize>,
     ) -> Self {
         let sums = cluster_sums(points, &centres, &labels);
-        let centres = Sites {
-            shown: narrowed(&centres),
-            working: centres,
-        };
+        let centres = Sites::from_parts(narrowed(&centres), centres);
         let mut model = Self {
             means: centres.unless_equal(means(&sums, &centres.working)),
             labels,
@@ -146,7 +143,7 @@ impl<F: Float> Clustering<F> {
             cluster_inertias: sums.inertias,
             ..Self::without_rows(centres, anchors)
         };
-        model.reaches = Some(model.measure_reaches(points));
+        model.reaches = Some(model.measure_reaches(points, sums.squares));
         model
     }
 

@@ -5,8 +5,8 @@ use ndarray::{Array2, ArrayRef2};
 use super::Clustering;
 use crate::data::{Float, Transform};
 use crate::error::{Error, Result, ensure_memory, require};
-use crate::kernel::{Neighbour, Neighbours, blocks, squared_distance};
-use crate::lloyd::{centre, flat};
+use crate::kernel::{Neighbour, blocks, squared_distance};
+use crate::lloyd::centre;
 
 /// What [`Clustering::assign`] says about one row.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -139,13 +139,15 @@ impl<F: Float> Clustering<F> {
         counts: impl Fn(usize) -> bool + Sync,
         describe: impl Fn(&[f64], &[Neighbour], &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
-        let (anchors, owners) = (flat(&self.anchor_sites().working), self.anchor_labels());
+        let owners = self.anchor_labels();
         let count = count.clamp(1, self.k());
         let block = blocks::rows_per_block(data.ncols(), owners.len()).max(1024);
         self.map_blocks(data, block, counts, |rows| {
             let mut described = Vec::with_capacity(rows.len());
             let mut visit = |row: &[f64], nearest: &[_]| describe(row, nearest, &mut described);
-            Neighbours::new(&rows, anchors, &owners, count).visit(0..rows.len(), &mut visit);
+            self.anchor_sites()
+                .neighbours(&rows, &owners, count)
+                .visit(0..rows.len(), &mut visit);
             described
         })
     }

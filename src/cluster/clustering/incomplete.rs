@@ -91,7 +91,7 @@ impl<F: Float> Clustering<F> {
         let sites = |sites: &Sites<F>| {
             let shown = sites.shown.select(Axis(1), columns);
             let working = (transforms.iter()).fold(widened(&shown), |sites, map| map.apply(&sites));
-            Sites { shown, working }
+            Sites::from_parts(shown, working)
         };
         let anchors = self.anchors.as_ref().map(|anchors| Anchors {
             sites: sites(&anchors.sites),

@@ -8,7 +8,7 @@ use super::sites::Anchors;
 use crate::data::{Float, Points, Transform, bring_into_range, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
-use crate::kernel::{Rows, blocks};
+use crate::kernel::{Packed, Rows, blocks};
 use crate::lloyd::flat;
 
 impl<F: Float> Clustering<F> {
@@ -136,7 +136,10 @@ impl<F: Float> Clustering<F> {
         data: &ArrayRef2<F>,
         counts: impl Fn(usize) -> bool + Sync,
     ) -> Result<Vec<usize>> {
-        let label = |rows: Rows<'_>| self.label(&Points::new(rows, None));
+        let label = |rows: Rows<'_>| match Packed::suits(&rows, self.anchors().nrows()) {
+            true => self.label_few(&rows),
+            false => self.label(&Points::new(rows, None)),
+        };
         if self.transforms.is_empty() {
             return Ok(label(self.checked_rows(data)?));
         }
@@ -204,6 +207,15 @@ impl<F: Float> Clustering<F> {
         if let Some(Anchors { owners, .. }) = &self.anchors {
             labels.iter_mut().for_each(|label| *label = owners[*label]);
         }
+        labels
+    }
+
+    fn label_few(&self, rows: &Rows<'_>) -> Vec<usize> {
+        let (owners, mut labels) = (self.anchor_labels(), Vec::with_capacity(rows.len()));
+        let search = self.anchor_sites().neighbours(rows, &owners, 1);
+        search.visit(0..rows.len(), &mut |_, nearest| {
+            labels.push(nearest[0].cluster)
+        });
         labels
     }
 

@@ -66,8 +66,7 @@ impl<F: Float> Clustering<F> {
         self.labels
             .iter_mut()
             .for_each(|label| *label = ranks[*label]);
-        self.centres.shown = self.centres.shown.select(Axis(0), &order);
-        self.centres.working = self.centres.working.select(Axis(0), &order);
+        self.centres = self.centres.select(&order);
         self.means = self.means.map(|means| means.select(Axis(0), &order));
         self.sizes = reordered(&self.sizes, &order);
         self.cluster_weights = reordered(&self.cluster_weights, &order);

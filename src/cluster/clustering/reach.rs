@@ -12,7 +12,7 @@ use super::assemble::sizes;
 use super::fence::{Distances, FEW, Spoke};
 use super::sites::Anchors;
 use crate::data::{Float, Points};
-use crate::kernel::{Neighbours, Rows, distances_to_centres, squared_distance};
+use crate::kernel::{Rows, distances_to_centres, squared_distance};
 use crate::lloyd::{centre, flat};
 
 /// The rows of a cluster that are measured, which fix its fence to about a tenth.
@@ -55,18 +55,26 @@ impl fmt::Debug for Reaches {
 }
 
 impl<F: Float> Clustering<F> {
-    /// The reaches that the `points` which have been labelled show.
-    pub(super) fn measure_reaches(&self, points: &Points<'_>) -> Reaches {
+    /// The reaches that the `points` which have been labelled show. `squares`, if given, are
+    /// their squared distances to their centres.
+    pub(super) fn measure_reaches(
+        &self,
+        points: &Points<'_>,
+        squares: Option<Vec<f64>>,
+    ) -> Reaches {
         let (rows, weights) = self.sample(points);
         let labels = Vec::from_iter(rows.iter().map(|&row| self.labels[row] as u32));
-        let sample = match rows.len() == points.len() {
+        let sample = || match rows.len() == points.len() {
             true => points.rows().borrowed(),
             false => points.rows().select(&rows),
         };
         let survey = Survey {
-            squares: match &self.anchors {
-                None => distances_to_centres(&sample, 0, &labels, flat(&self.centres.working)),
-                Some(anchors) => squares_to_anchors(&sample, anchors),
+            squares: match (&self.anchors, squares) {
+                (None, Some(squares)) => rows.iter().map(|&row| squares[row]).collect(),
+                (None, None) => {
+                    distances_to_centres(&sample(), 0, &labels, flat(&self.centres.working))
+                }
+                (Some(anchors), _) => squares_to_anchors(&sample(), anchors),
             },
             labels,
             weights,
@@ -101,9 +109,9 @@ impl<F: Float> Clustering<F> {
 }
 
 /// The squared distance from each of `rows` to its nearest anchor.
-fn squares_to_anchors<F>(rows: &Rows<'_>, anchors: &Anchors<F>) -> Vec<f64> {
+fn squares_to_anchors<F: Float>(rows: &Rows<'_>, anchors: &Anchors<F>) -> Vec<f64> {
     let each = Vec::from_iter(0..anchors.owners.len());
-    let search = Neighbours::new(rows, flat(&anchors.sites.working), &each, each.len().min(2));
+    let search = anchors.sites.neighbours(rows, &each, each.len().min(2));
     let mut squares = Vec::with_capacity(rows.len());
     search.visit(0..rows.len(), &mut |_, nearest| {
         // A row that is itself an anchor says nothing of new rows. Its next anchor does.

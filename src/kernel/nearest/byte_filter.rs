@@ -6,15 +6,14 @@
 //! Where the centres are few, each is rounded twice, to a coarse and a fine *digit*. That takes r
 //! to nearly zero, and halves the rows in doubt.
 
-use fearless_simd::{Level, prelude::*};
+use fearless_simd::prelude::*;
 
-use super::byte_dot::{ByteDot, dispatched};
+use super::byte_dot::{ByteDot, with_byte_dot};
+use super::byte_tile::{ByteTile, Roundings};
 use super::judge::Judge;
 use super::quantised::{BytePoints, FEW_CENTRES, QuantisedRows};
 use super::ranking::{Leaders, Ranking, Scores, VECTORS};
 use crate::kernel::element::Element;
-use crate::kernel::prefetch::{prefetch, prefetch_row};
-use crate::kernel::tile::{MAX_LANES, transpose};
 
 /// One rounding of a centre, or of what an earlier rounding left of it.
 #[derive(Clone, Copy, Debug)]
@@ -52,14 +51,7 @@ impl<'a> ByteFilter<'a> {
     /// `None` if a centre is out of all proportion to the rows.
     pub(super) fn new(rows: &'a QuantisedRows, centres: &[f64]) -> Option<Self> {
         let (dim, k) = (rows.origin.len(), centres.len() / rows.origin.len());
-        let coarse = BytePoints::new(rows.level, centres, &rows.origin, rows.scale, 127.0);
-        if !coarse
-            .roundings
-            .iter()
-            .all(|rounding| (1e-20..1e20).contains(&rounding.norm))
-        {
-            return None;
-        }
+        let coarse = rows.round_centres(centres)?;
         let fine = (k <= FEW_CENTRES).then(|| {
             let mut remainders = Vec::with_capacity(centres.len());
             for (i, centre) in centres.chunks_exact(dim).enumerate() {
@@ -84,7 +76,7 @@ impl<'a> ByteFilter<'a> {
             for bytes in std::iter::once(&coarse).chain(&fine) {
                 words.extend(bytes.words_of(i));
                 digits.push(Digit {
-                    byte_sum: bytes.bytes(i).map(i32::from).sum(),
+                    byte_sum: bytes.sums(rows.level, i).0,
                     step: bytes.roundings[i].step,
                 });
             }
@@ -104,19 +96,8 @@ impl<'a> ByteFilter<'a> {
 
     /// Labels rows for as long as the bytes rule out most centres. A row whose label may be wrong
     /// gets no gap.
-    pub(super) fn run<F: Element>(&self, level: Level, mut judge: Judge<'_, F>) {
-        let level = dispatched(level);
-        if let Some(simd) = level.as_avx512() {
-            simd.vectorize(
-                #[inline(always)]
-                || self.run_with::<_, _, 8>(simd, &mut judge),
-            );
-        } else if let Some(simd) = level.as_avx2() {
-            simd.vectorize(
-                #[inline(always)]
-                || self.run_with::<_, _, 4>(simd, &mut judge),
-            );
-        }
+    pub(super) fn run<F: Element>(&self, mut judge: Judge<'_, F>) {
+        with_byte_dot!(self.rows.level, simd, GROUP => self.run_with::<_, _, GROUP>(simd, &mut judge));
         judge.give_up();
     }
 
@@ -128,27 +109,20 @@ impl<'a> ByteFilter<'a> {
         judge: &mut Judge<'_, F>,
     ) {
         let (k, lanes) = (self.norms.len(), S::f32s::LEN);
-        let mut columns = vec![[S::i32s::splat(simd, 0); VECTORS]; self.rows.bytes.words_per_point];
+        let mut tile = ByteTile::new(simd, &self.rows.bytes);
         let mut scores = vec![[S::f32s::splat(simd, 0.0); VECTORS]; k];
         // An exact distance costs about as much as 32 scores of the float filter.
         let budget = VECTORS * lanes * (k / 32 + 2);
         let (mut noted, mut doubts) = (0, 0);
 
         while !judge.pending().is_empty() {
-            let tile = judge.tile::<S>(0);
-            for &row in &judge.tile::<S>(1)[..VECTORS * lanes] {
-                prefetch_row(&self.rows.bytes.words, row as usize, columns.len());
-                prefetch(&self.rows.bytes.roundings, row as usize);
-            }
-            let terms = [
-                self.load(simd, &tile[..lanes], &mut columns, 0),
-                self.load(simd, &tile[lanes..][..lanes], &mut columns, 1),
-            ];
+            let roundings = tile.load(simd, &judge.tile::<S>(0), &judge.tile::<S>(1));
+            let terms = [self.terms(roundings[0]), self.terms(roundings[1])];
             let mut leaders = [Leaders::new(simd); VECTORS];
             if self.digits.len() == k {
-                self.score_all::<S, GROUP, 1>(simd, &columns, &terms, &mut scores, &mut leaders);
+                self.score_all::<S, GROUP, 1>(simd, &tile, &terms, &mut scores, &mut leaders);
             } else {
-                self.score_all::<S, GROUP, 2>(simd, &columns, &terms, &mut scores, &mut leaders);
+                self.score_all::<S, GROUP, 2>(simd, &tile, &terms, &mut scores, &mut leaders);
             }
             let rankings = [
                 self.rank(simd, leaders[0], terms[0]),
@@ -169,36 +143,8 @@ impl<'a> ByteFilter<'a> {
         judge.hold_contests(simd);
     }
 
-    /// Transposes the words of one vector of rows into `columns`.
     #[inline(always)]
-    fn load<S: ByteDot>(
-        &self,
-        simd: S,
-        rows: &[u32],
-        columns: &mut [[S::i32s; VECTORS]],
-        vector: usize,
-    ) -> RowTerms<S> {
-        let (bytes, lanes) = (&self.rows.bytes, S::f32s::LEN);
-        for (chunk, columns) in columns.chunks_mut(lanes).enumerate() {
-            let mut square = [S::u32s::splat(simd, 0); MAX_LANES];
-            for lane in 0..lanes {
-                let start = rows[lane] as usize * bytes.words_per_point + chunk * lanes;
-                square[lane] = S::u32s::from_slice(simd, &bytes.words[start..][..lanes]);
-            }
-            let square = transpose(square);
-            for word in 0..lanes {
-                if let Some(column) = columns.get_mut(word) {
-                    column[vector] = (square[word].to_bytes() + S::SHIFT).bitcast();
-                }
-            }
-        }
-
-        let zero = S::f32s::splat(simd, 0.0);
-        let (mut step, mut norm, mut loss) = (zero, zero, zero);
-        for lane in 0..lanes {
-            let rounding = bytes.roundings[rows[lane] as usize];
-            (step[lane], norm[lane], loss[lane]) = (rounding.step, rounding.norm, rounding.loss);
-        }
+    fn terms<S: Simd>(&self, Roundings { step, norm, loss }: Roundings<S>) -> RowTerms<S> {
         // The added constant covers a loss whose square underflowed.
         let lost = loss.sqrt() + 1e-15;
         let slack = lost + (norm.sqrt() + lost) * self.relative_loss;
@@ -213,17 +159,17 @@ impl<'a> ByteFilter<'a> {
     fn score_all<S: ByteDot, const GROUP: usize, const DIGITS: usize>(
         &self,
         simd: S,
-        columns: &[[S::i32s; VECTORS]],
+        tile: &ByteTile<'_, S>,
         terms: &[RowTerms<S>; VECTORS],
         scores: &mut [Scores<S>],
         leaders: &mut [Leaders<S>; VECTORS],
     ) {
         let grouped = self.digits.len() / GROUP * GROUP;
         for first in (0..grouped).step_by(GROUP) {
-            self.score::<S, GROUP, DIGITS>(simd, columns, terms, first, scores, leaders);
+            self.score::<S, GROUP, DIGITS>(simd, tile, terms, first, scores, leaders);
         }
         for first in (grouped..self.digits.len()).step_by(DIGITS) {
-            self.score::<S, DIGITS, DIGITS>(simd, columns, terms, first, scores, leaders);
+            self.score::<S, DIGITS, DIGITS>(simd, tile, terms, first, scores, leaders);
         }
     }
 
@@ -232,28 +178,19 @@ impl<'a> ByteFilter<'a> {
     fn score<S: ByteDot, const COUNT: usize, const DIGITS: usize>(
         &self,
         simd: S,
-        columns: &[[S::i32s; VECTORS]],
+        tile: &ByteTile<'_, S>,
         terms: &[RowTerms<S>; VECTORS],
         first: usize,
         scores: &mut [Scores<S>],
         leaders: &mut [Leaders<S>; VECTORS],
     ) {
-        let len = columns.len();
+        let len = self.rows.bytes.words_per_point;
         let digits = &self.digits[first..][..COUNT];
-        let mut words = [&self.words[..len]; COUNT];
-        let mut sums = [columns[0]; COUNT];
+        let mut points = [(&self.words[..], 0); COUNT];
         for i in 0..COUNT {
-            words[i] = &self.words[(first + i) * len..][..len];
-            sums[i] = [S::i32s::splat(simd, -i32::from(S::SHIFT) * digits[i].byte_sum); VECTORS];
+            points[i] = (&self.words[(first + i) * len..], digits[i].byte_sum);
         }
-        for word in 0..len {
-            for i in 0..COUNT {
-                let signed = S::i32s::splat(simd, words[i][word] as i32);
-                for vector in 0..VECTORS {
-                    sums[i][vector] = simd.dot(sums[i][vector], columns[word][vector], signed);
-                }
-            }
-        }
+        let sums = tile.products(simd, points);
         let (first, count) = (first / DIGITS, COUNT / DIGITS);
         let (norms, lengths) = (
             &self.norms[first..][..count],

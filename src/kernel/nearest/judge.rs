@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::ranking::{Ranking, Scores, VECTORS};
+use super::ranking::{Ranking, Scores, VECTORS, tile_of};
 use crate::kernel::distance::exact;
 use crate::kernel::element::Element;
 use crate::kernel::labels::set_bits;
@@ -74,14 +74,7 @@ impl<'a, F: Element> Judge<'a, F> {
     /// The pending rows of the tile after `skip` others, filled up with the last row.
     #[inline(always)]
     pub(super) fn tile<S: Simd>(&self, skip: usize) -> [u32; VECTORS * MAX_LANES] {
-        let len = VECTORS * S::f32s::LEN;
-        let rest = self.pending().get(skip * len..).unwrap_or_default();
-        let mut tile = [self.indices[self.indices.len() - 1]; VECTORS * MAX_LANES];
-        match rest.get(..len) {
-            Some(full) => tile[..len].copy_from_slice(full),
-            None => tile[..rest.len()].copy_from_slice(rest),
-        }
-        tile
+        tile_of::<S>(self.indices, self.settled + skip * VECTORS * S::f32s::LEN)
     }
 
     /// Takes the leaders of the next tile as its labels. Returns how many are in doubt: those
@@ -177,22 +170,31 @@ impl<'a, F: Element> Judge<'a, F> {
         doubtful: u64,
         contest_of: &[u32; MAX_LANES],
     ) {
-        // Four masks to a word and sixteen words to a branch: hits are too rare to predict.
-        for (chunk, scores) in scores.chunks(64).enumerate() {
-            let (mut words, mut is_hit) = ([0_u64; 16], 0_u64);
-            for (i, scores) in scores.chunks(4).enumerate() {
-                for (j, scores) in scores.iter().enumerate() {
-                    words[i % 16] |= (!scores[vector].simd_gt(cutoff).to_bitmask() & doubtful)
-                        << (MAX_LANES * j);
+        // Hits are too rare to predict, so each run of scores first gets one bit of a word.
+        const RUN: usize = 8;
+        for (chunk, scores) in scores.chunks(64 * RUN).enumerate() {
+            let (runs, tail) = scores.as_chunks::<RUN>();
+            let mut is_hit = u64::from(!tail.is_empty()) << (runs.len() % 64);
+            for (i, run) in runs.iter().enumerate() {
+                let mut lowest = run[0][vector];
+                for scores in &run[1..] {
+                    lowest = lowest.min(scores[vector]);
                 }
-                is_hit |= u64::from(words[i % 16] != 0) << i;
+                is_hit |= u64::from(!lowest.simd_gt(cutoff).to_bitmask() & doubtful != 0) << i;
             }
             for i in set_bits(is_hit) {
-                for bit in set_bits(words[i % 16]) {
-                    self.entries.push(Entry {
-                        contest: contest_of[bit % MAX_LANES],
-                        centre: (64 * chunk + 4 * i + bit / MAX_LANES) as u32,
-                    });
+                let mut hits = [0_u64; RUN / 4];
+                for (j, scores) in scores[RUN * i..].iter().take(RUN).enumerate() {
+                    let lanes = !scores[vector].simd_gt(cutoff).to_bitmask() & doubtful;
+                    hits[j / 4] |= lanes << (MAX_LANES * (j % 4));
+                }
+                for (j, hits) in hits.into_iter().enumerate() {
+                    for bit in set_bits(hits) {
+                        self.entries.push(Entry {
+                            contest: contest_of[bit % MAX_LANES],
+                            centre: (RUN * (64 * chunk + i) + 4 * j + bit / MAX_LANES) as u32,
+                        });
+                    }
                 }
             }
         }

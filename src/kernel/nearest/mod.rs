@@ -5,25 +5,35 @@
 //! centres still in the running are measured exactly. The label is therefore always that of the
 //! least [`exact`](super::distance) distance, the lowest on a tie, whichever filter ran.
 
-#[cfg(target_arch = "x86_64")]
+// Only x86-64 has a dot product of bytes so far.
+#![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
+
 mod byte_dot;
-#[cfg(target_arch = "x86_64")]
 mod byte_filter;
+mod byte_mean;
+mod byte_tile;
 mod float_filter;
 mod judge;
 mod neighbours;
+mod packed;
 mod quantised;
 mod ranking;
+mod sketch;
+
+use std::sync::OnceLock;
 
 use fearless_simd::{dispatch, f32x16, prelude::*};
 
 use super::labels::set_bits;
 use super::rows::{Rows, with_values};
 use super::{blocks, pages};
+use byte_filter::ByteFilter;
 use float_filter::FloatFilter;
 use judge::Judge;
 pub(crate) use neighbours::{Neighbour, Neighbours};
+pub(crate) use packed::Packed;
 pub(crate) use quantised::QuantisedRows;
+pub(crate) use sketch::{Cohort, Hit, Sketch};
 
 /// Fewer rows than this do not repay the preparation of a filter.
 const MIN_FILTERED_ROWS: usize = 12;
@@ -33,38 +43,44 @@ const MIN_FILTERED_ROWS: usize = 12;
 pub(crate) struct Search<'a> {
     rows: &'a Rows<'a>,
     centres: &'a [f64],
-    float: Option<FloatFilter>,
-    #[cfg(target_arch = "x86_64")]
-    bytes: Option<byte_filter::ByteFilter<'a>>,
+    /// Prepared on first use, because the bytes may leave it nothing to do.
+    float: OnceLock<Option<FloatFilter>>,
+    bytes: Option<ByteFilter<'a>>,
 }
 
 impl<'a> Search<'a> {
     /// `quantised`, if given, was made from `rows`.
-    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
     pub(crate) fn new(
         rows: &'a Rows<'a>,
         quantised: Option<&'a QuantisedRows>,
         centres: &'a [f64],
     ) -> Self {
-        Self {
+        let search = Self {
             rows,
             centres,
-            float: (rows.len() >= MIN_FILTERED_ROWS)
-                .then(|| FloatFilter::new(rows, centres))
-                .flatten(),
-            #[cfg(target_arch = "x86_64")]
-            bytes: quantised.and_then(|rows| byte_filter::ByteFilter::new(rows, centres)),
+            float: OnceLock::new(),
+            bytes: quantised.and_then(|rows| ByteFilter::new(rows, centres)),
+        };
+        if search.bytes.is_none() {
+            // Left for later, all threads but one would sleep through it.
+            search.float();
         }
+        search
+    }
+
+    fn float(&self) -> Option<&FloatFilter> {
+        let repays = self.rows.len() >= MIN_FILTERED_ROWS;
+        let prepare = || repays.then(|| FloatFilter::new(self.rows, self.centres))?;
+        self.float.get_or_init(prepare).as_ref()
     }
 
     /// Writes the nearest centre of each of `indices` to `labels`, and to `gaps` a lower bound on
     /// how much further away the second nearest is. A gap is never infinite; NaN means none.
     pub(crate) fn run(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
-        #[cfg(target_arch = "x86_64")]
         if let Some(bytes) = &self.bytes {
             with_values!(self.rows, values => {
                 let judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
-                bytes.run(self.rows.level(), judge);
+                bytes.run(judge);
             });
             return self.where_no_gap(Self::run_floats, indices, labels, gaps);
         }
@@ -79,7 +95,7 @@ impl<'a> Search<'a> {
     fn run_floats(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         with_values!(self.rows, values => {
             let mut judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
-            match &self.float {
+            match self.float() {
                 Some(float) => float.run(self.rows, &mut judge),
                 None => dispatch!(self.rows.level(), simd => judge.measure_all(simd)),
             }
@@ -123,7 +139,7 @@ impl<'a> Search<'a> {
     pub(crate) fn labels_reporting(&self, on_block: impl Fn(usize) + Sync) -> Vec<usize> {
         let (len, dim) = (self.rows.len(), self.rows.dim());
         let k = self.centres.len() / dim;
-        let block = blocks::rows_per_block(dim, k);
+        let block = blocks::rows_per_search(len, dim, k);
         let mut labels = pages::zeros(len);
         let pairs = blocks::ranges(len, block).zip(labels.chunks_mut(block));
         blocks::map(pairs, blocks::work(len, dim, k), |(range, labels)| {

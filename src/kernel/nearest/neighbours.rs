@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::MIN_FILTERED_ROWS;
 use super::float_filter::{FloatFilter, Wanted};
+use super::packed::Packed;
 use crate::kernel::distance::squared_distance;
 use crate::kernel::rows::{Rows, with_values};
 
@@ -21,19 +22,31 @@ pub(crate) struct Neighbours<'a> {
     rows: &'a Rows<'a>,
     anchors: &'a [f64],
     wanted: Wanted<'a>,
-    filter: Option<FloatFilter>,
+    filter: Filter<'a>,
+}
+
+#[derive(Debug)]
+enum Filter<'a> {
+    None,
+    Float(FloatFilter),
+    Packed(&'a Packed),
 }
 
 impl<'a> Neighbours<'a> {
     /// `owners` gives each of row-major `anchors` a cluster, and leaves no number out. `count` is
-    /// from 1 to the number of clusters.
+    /// from 1 to the number of clusters. `packed`, if given, was made from `anchors`.
     pub(crate) fn new(
         rows: &'a Rows<'a>,
+        packed: Option<&'a Packed>,
         anchors: &'a [f64],
         owners: &'a [usize],
         count: usize,
     ) -> Self {
-        let is_filtered = rows.len() >= MIN_FILTERED_ROWS && 2 * count <= owners.len();
+        let filter = match packed {
+            Some(packed) => Filter::Packed(packed),
+            None if rows.len() < MIN_FILTERED_ROWS || 2 * count > owners.len() => Filter::None,
+            None => FloatFilter::new(rows, anchors).map_or(Filter::None, Filter::Float),
+        };
         Self {
             rows,
             anchors,
@@ -42,9 +55,7 @@ impl<'a> Neighbours<'a> {
                 clusters: owners.iter().max().map_or(0, |last| last + 1),
                 count,
             },
-            filter: is_filtered
-                .then(|| FloatFilter::new(rows, anchors))
-                .flatten(),
+            filter,
         }
     }
 
@@ -75,10 +86,15 @@ impl<'a> Neighbours<'a> {
             visit(&values, &found[..count]);
         };
         match &self.filter {
-            Some(filter) => with_values!(self.rows, values => {
+            Filter::Float(filter) => with_values!(self.rows, values => {
                 filter.shortlist(self.rows, values, range, self.wanted, &mut settle)
             }),
-            None => {
+            Filter::Packed(packed) => {
+                range.for_each(|row| {
+                    settle(row, &packed.shortlist(&self.rows.row(row), self.wanted))
+                });
+            }
+            Filter::None => {
                 let all: Vec<u32> = (0..owners.len() as u32).collect();
                 range.for_each(|row| settle(row, &all));
             }

@@ -1,14 +1,13 @@
 //! Points rounded to one byte a coordinate, each with the length of what the rounding lost.
 
-// Only x86-64 has a filter that reads these so far.
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use super::MIN_FILTERED_ROWS;
+use super::byte_dot::row_range;
 use crate::kernel::blocks;
 use crate::kernel::element::Element;
 use crate::kernel::pages::{filled, zeros};
+use crate::kernel::prefetch::{prefetch, prefetch_row};
 use crate::kernel::rows::{Rows, with_values};
 use crate::kernel::tile::{Frame, MAX_LANES, reach, scale_for};
 
@@ -17,6 +16,9 @@ const MAX_DIM: usize = 1 << 15;
 
 /// With up to this many centres, a pass takes longer to read the rows than to score them.
 pub(super) const FEW_CENTRES: usize = 16;
+
+/// A squared distance is blurred unless it is this many times what rounding lost.
+pub(super) const MIN_SHARPNESS: f64 = 128.0;
 
 /// How one point was rounded: x = `step` × its bytes + a remainder.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,7 +54,7 @@ impl QuantisedRows {
     /// Many centres gain by the faster products. A few gain by reading less memory, unless the
     /// rows are so long that rounding blurs most of them.
     pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
-        let (dim, Some(range)) = (rows.dim(), byte_range(rows.level())) else {
+        let (dim, Some(range)) = (rows.dim(), row_range(rows.level())) else {
             return false;
         };
         match k {
@@ -68,18 +70,15 @@ impl QuantisedRows {
 
     pub(crate) fn new(rows: &Rows<'_>) -> Option<Self> {
         let (dim, level) = (rows.dim(), rows.level());
-        let range = byte_range(level)?;
+        let range = row_range(level)?;
         // The bounds are tightest around the mean, and a sample's is near enough.
-        let mut sample = Vec::new();
-        for row in (0..rows.len()).step_by(rows.len().div_ceil(128)) {
-            rows.append_row(row, &mut sample);
-        }
-        let share = dim as f64 / sample.len() as f64;
-        let mut origin: Vec<f64> = (0..dim)
-            .map(|axis| sample[axis..].iter().step_by(dim).sum::<f64>() * share)
-            .collect();
-        rows.round(&mut origin);
-        let scale = scale_for(reach(&sample, &origin));
+        let sample = (0..rows.len()).step_by(rows.len().div_ceil(1024).max(4));
+        let (sample, mut origin) = (rows.select(&Vec::from_iter(sample)), vec![0.0; dim]);
+        let scale = with_values!(sample, values => dispatch!(level, _ => {
+            add_mean(values, &mut origin);
+            rows.round(&mut origin);
+            scale_for(reach(values, &origin))
+        }));
         Some(Self {
             bytes: with_values!(rows, values => BytePoints::new(level, values, &origin, scale, range)),
             origin,
@@ -87,15 +86,36 @@ impl QuantisedRows {
             level,
         })
     }
+
+    /// Row-major `centres` as bytes. `None` if one is out of all proportion to the rows.
+    pub(super) fn round_centres(&self, centres: &[f64]) -> Option<BytePoints> {
+        let bytes = BytePoints::new(self.level, centres, &self.origin, self.scale, 127.0);
+        let is_in_range = |rounding: &Rounding| (1e-20..1e20).contains(&rounding.norm);
+        bytes.roundings.iter().all(is_in_range).then_some(bytes)
+    }
+
+    /// Whether the bytes can measure most of the given squared distances, each from the row named
+    /// beside it. They cannot among tight groups that lie far apart.
+    pub(crate) fn resolves(&self, distances: impl Iterator<Item = (usize, f64)>) -> bool {
+        let blur_per_loss = MIN_SHARPNESS * f64::from(self.scale).powi(-2);
+        let (mut total, mut blurred) = (0.0, 0.0);
+        for (row, distance) in distances {
+            total += distance;
+            blurred += distance.min(blur_per_loss * f64::from(self.bytes.roundings[row].loss));
+        }
+        2.0 * blurred < total
+    }
 }
 
-/// The largest magnitude that a row's bytes may have, if `level` has a byte dot product.
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-fn byte_range(level: Level) -> Option<f32> {
-    #[cfg(target_arch = "x86_64")]
-    return super::byte_dot::row_range(level).map(f32::from);
-    #[cfg(not(target_arch = "x86_64"))]
-    None
+/// Adds the mean of row-major `points` to `target`.
+#[inline(always)]
+fn add_mean<F: Element>(points: &[F], target: &mut [f64]) {
+    let share = target.len() as f64 / points.len() as f64;
+    for point in points.chunks_exact(target.len()) {
+        for (sum, &value) in target.iter_mut().zip(point) {
+            *sum += share * value.into();
+        }
+    }
 }
 
 impl BytePoints {
@@ -145,6 +165,28 @@ impl BytePoints {
             .iter()
             .flat_map(|word| word.to_le_bytes());
         bytes.map(|byte| byte as i8)
+    }
+
+    /// The sum of a point's bytes, and that of their squares.
+    pub(super) fn sums(&self, level: Level, point: usize) -> (i32, i32) {
+        let (mut sum, mut squares) = (0, 0);
+        dispatch!(level, _ => {
+            for word in self.words_of(point) {
+                for shift in [0, 8, 16, 24] {
+                    let byte = (word << shift) as i32 >> 24;
+                    sum += byte;
+                    squares += byte * byte;
+                }
+            }
+        });
+        (sum, squares)
+    }
+
+    /// Starts to load one point.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, point: u32) {
+        prefetch_row(&self.words, point as usize, self.words_per_point);
+        prefetch(&self.roundings, point as usize);
     }
 
     pub(super) fn words_of(&self, point: usize) -> &[u32] {

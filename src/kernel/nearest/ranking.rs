@@ -2,11 +2,26 @@
 
 use fearless_simd::prelude::*;
 
+use crate::kernel::tile::MAX_LANES;
+
 /// A tile is this many vectors of rows: with six centres, twelve sums that fit in registers.
 pub(super) const VECTORS: usize = 2;
 
 /// One centre's scores for the rows of a tile.
 pub(super) type Scores<S> = [<S as Simd>::f32s; VECTORS];
+
+/// The tile of `rows` from `start` on, filled up with the last row.
+#[inline(always)]
+pub(super) fn tile_of<S: Simd>(rows: &[u32], start: usize) -> [u32; VECTORS * MAX_LANES] {
+    let len = VECTORS * S::f32s::LEN;
+    let rest = rows.get(start..).unwrap_or_default();
+    let mut tile = [rows[rows.len() - 1]; VECTORS * MAX_LANES];
+    match rest.get(..len) {
+        Some(full) => tile[..len].copy_from_slice(full),
+        None => tile[..rest.len()].copy_from_slice(rest),
+    }
+    tile
+}
 
 /// The two lowest scores so far in each lane, and the centre with the lowest.
 #[derive(Clone, Copy)]
