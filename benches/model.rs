@@ -1,8 +1,9 @@
 //! Measures what a model says after the fit: `cargo bench --bench model -- [DIR]`.
 //!
-//! It counts the outliers that `assign` flags on Gaussians, and times the calls. DIR holds cases
+//! It times the calls, and counts the outliers that `assign` flags on Gaussians. DIR holds cases
 //! from `real.py make`, on which it also scores the margin, the outlier flag and `matching`.
 
+use std::any::type_name;
 use std::collections::BTreeMap;
 use std::error::Error;
 use std::hint::black_box;
@@ -19,8 +20,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 type Method<'a> = &'a dyn Clusterer<f32>;
 
 fn main() -> Result<()> {
-    gaussians()?;
     speed()?;
+    gaussians()?;
     match std::env::args().skip(1).find(|word| word != "--bench") {
         Some(dir) => real(Path::new(&dir)),
         None => Ok(()),
@@ -90,34 +91,75 @@ fn gaussian_run(dims: usize, size: usize, elongation: f64, seed: u64) -> Result<
 }
 
 fn speed() -> Result<()> {
-    println!("\nMilliseconds for 100,000 rows of f32, the least of 3 runs.\n");
-    println!("columns      k  predict   assign  nearest 8  exemplars  profile  distances");
-    for (dims, k) in [(2, 16), (32, 100), (128, 1000)] {
+    println!("\nMicroseconds, the least of several runs.\n");
+    print!("type    rows columns     k");
+    CALLS.iter().for_each(|call| print!("{call:>10}"));
+    println!();
+    for (rows, dims, k) in [
+        (200, 4, 3),
+        (100_000, 2, 16),
+        (100_000, 32, 100),
+        (50_000, 128, 1000),
+    ] {
         let data = Blobs::gaussians(20, dims)
-            .size(5000)
+            .size(rows / 20)
             .generate()?
-            .points
-            .mapv(|x| x as f32);
-        let model = Lloyd::new().max_iter(3).fit(&data, k)?;
-        let calls: [&dyn Fn() -> bool; 6] = [
-            &|| black_box(model.predict(&data)).is_ok(),
-            &|| black_box(model.assign(&data)).is_ok(),
-            &|| black_box(model.nearest(&data, 8)).is_ok(),
-            &|| black_box(model.exemplars(&data, 5)).is_ok(),
-            &|| black_box(model.profile(&data)).is_ok(),
-            &|| black_box(model.distances(&data)).is_ok(),
-        ];
-        let [predict, assign, nearest, exemplars, profile, distances] = calls.map(|call| {
-            let run = |_| {
-                let start = Instant::now();
-                assert!(call());
-                start.elapsed().as_secs_f64() * 1e3
-            };
-            (0..3).map(run).fold(f64::MAX, f64::min)
-        });
-        print!("{dims:7} {k:6} {predict:8.1} {assign:8.1} {nearest:10.1} ");
-        println!("{exemplars:10.1} {profile:8.1} {distances:10.1}");
+            .points;
+        time_calls(&data.mapv(|x| x as f32), k)?;
+        time_calls(&data, k)?;
     }
+    Ok(())
+}
+
+/// Those that end in 1 are given one row. `nearest` finds 8 clusters, or all if they are fewer.
+const CALLS: [&str; 12] = [
+    "predict",
+    "assign",
+    "nearest",
+    "exemplars",
+    "profile",
+    "distances",
+    "transform",
+    "merged",
+    "matching",
+    "predict1",
+    "assign1",
+    "nearest1",
+];
+
+fn time_calls<F: Float>(data: &Array2<F>, k: usize) -> Result<()> {
+    let fit = |seed| Lloyd::new().seed(seed).max_iter(3).fit(data, k);
+    let (model, earlier, row) = (fit(0)?, fit(1)?, data.slice(s![..1, ..]));
+    let calls: [&dyn Fn() -> bool; CALLS.len()] = [
+        &|| black_box(model.predict(data)).is_ok(),
+        &|| black_box(model.assign(data)).is_ok(),
+        &|| black_box(model.nearest(data, k.min(8))).is_ok(),
+        &|| black_box(model.exemplars(data, 5)).is_ok(),
+        &|| black_box(model.profile(data)).is_ok(),
+        &|| black_box(model.distances(data)).is_ok(),
+        &|| black_box(model.transform(data)).is_ok(),
+        &|| black_box(model.merged(2)).is_ok(),
+        &|| black_box(model.matching(&earlier)).is_ok(),
+        &|| black_box(model.predict(&row)).is_ok(),
+        &|| black_box(model.assign(&row)).is_ok(),
+        &|| black_box(model.nearest(&row, k.min(8))).is_ok(),
+    ];
+    print!(
+        "{:4} {:7} {:7} {k:5}",
+        type_name::<F>(),
+        data.nrows(),
+        data.ncols()
+    );
+    for call in calls {
+        let (started, mut least) = (Instant::now(), f64::INFINITY);
+        while started.elapsed().as_millis() < 60 {
+            let start = Instant::now();
+            assert!(call());
+            least = least.min(start.elapsed().as_secs_f64() * 1e6);
+        }
+        print!("{least:10.*}", usize::from(least < 100.0));
+    }
+    println!();
     Ok(())
 }
 

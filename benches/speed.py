@@ -2,7 +2,7 @@
 """Times kfind beside its peers in one run, on two threads, and prints Markdown tables.
 
     pip install -r benches/speed-requirements.txt
-    python benches/speed.py [TABLE ...] [--seed N] [--only TEXT ...] [--avx2]
+    python benches/speed.py [TABLE ...] [--seed N] [--only TEXT ...] [--peers NAME ...] [--avx2]
 
 The workloads are kept under target/workloads. A peer's SSE is recomputed in f64 on all rows.
 """
@@ -25,7 +25,7 @@ from numpy._core._multiarray_umath import __cpu_features__
 import peers
 import runners
 from runners import Timing
-from workloads import FIXED_K, LINES, SWEEPS, Files, Workload, grid
+from workloads import FIXED_K, INDEXES, LINES, SWEEPS, Files, Workload, grid
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,11 @@ COMPARISONS = {
     "lloyd": Comparison("lloyd", "lloyd", LLOYD_PEERS, FIXED_K),
     "fit": Comparison("fit", "fit", EXACT, FIXED_K),
     "quick": Comparison("quick", "fit", SAMPLING, FIXED_K),
+    "index": Comparison("quick", "fit", ["superkmeans"], INDEXES),
+    "index-fit": Comparison("fit", "fit", ["superkmeans"], INDEXES[:1]),
     "sweep": Comparison("estimate", "sweep", EXACT + SAMPLING, SWEEPS),
     "predict": Comparison("predict", "predict", EXACT[:1], FIXED_K),
-    "predict-one": Comparison("predict-one", "predict-one", EXACT[:1], FIXED_K),
+    "predict-one": Comparison("predict-one", "predict-one", [EXACT[0], "ndarray"], FIXED_K),
     "exact1d": Comparison("exact1d", "fit", ["ckmeans"], LINES),
     "grid": Comparison("lloyd", "lloyd", EXACT[:1], list(grid())),
 }
@@ -87,6 +89,8 @@ class Bench:
     def time_peer(self, name: str, mode: str, workload: Workload, files: Files) -> Timing | None:
         if name == "kmeans_uni":
             return runners.kmeans_uni(files, workload.k)
+        if name == "ndarray":
+            return runners.kfind("product", files, self.options.avx2)
         if workload.d > peers.PEERS[name].max_columns:
             return None
         # A process for each peer keeps their thread pools apart, and their chatter off stdout.
@@ -100,12 +104,13 @@ class Bench:
             return None
 
     def compare(self, comparison: Comparison, keep: bool) -> None:
-        print_header(["Workload", "kfind", "k", *comparison.rivals, "Fastest peer / kfind"])
+        names = [name for name in comparison.rivals if name in (self.options.peers or [name])]
+        print_header(["Workload", "kfind", "k", *names, "Fastest peer / kfind"])
         ratios = []
         for workload, files in self.each(comparison.workloads, keep):
             ours = runners.kfind(comparison.our_mode, files, self.options.avx2)
             mode = comparison.their_mode
-            rivals = [self.time_peer(name, mode, workload, files) for name in comparison.rivals]
+            rivals = [self.time_peer(name, mode, workload, files) for name in names]
             ratio = min(rival.seconds for rival in rivals if rival) / ours.seconds
             cells = (against(rival, ours) if rival else "–" for rival in rivals)
             print_row([workload.name, milliseconds(ours), ours.k, *cells, f"{ratio:.1f}"])
@@ -144,13 +149,15 @@ def set_environment(only_avx2: bool) -> None:
 
 def main() -> None:
     tables = [*COMPARISONS, "scale"]
-    usual = [table for table in tables if table != "grid"]
+    usual = [table for table in tables if table not in ("grid", "index")]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("tables", nargs="*", help=f"{', '.join(tables)}; by default all but grid")
+    names = f"{', '.join(tables)}; by default all but grid and index"
+    parser.add_argument("tables", nargs="*", help=names)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", default=[""], help="parts of workloads' names")
+    parser.add_argument("--peers", nargs="+", help="time only these of a table's peers")
     parser.add_argument("--avx2", action="store_true", help="hold kfind and OpenBLAS to AVX2")
     options = parser.parse_args()
     if unknown := set(options.tables) - set(tables):

@@ -4,11 +4,12 @@
 
 use std::error::Error;
 use std::fs;
+use std::hint::black_box;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::{Parser, ValueEnum};
-use kfind::ndarray::{Array1, Array2, s};
+use kfind::ndarray::{Array1, Array2, Axis, s};
 use kfind::prelude::*;
 use ndarray_npy::{ReadableElement, read_npy};
 
@@ -28,6 +29,8 @@ enum Mode {
     Predict,
     /// `predict` on one row.
     PredictOne,
+    /// The same label from ndarray's matrix-vector product, as a user would write it.
+    Product,
     /// `KMeansPlusPlus` alone.
     Seed,
 }
@@ -72,6 +75,7 @@ fn measure<F: Float + ReadableElement>(
     let k = start.nrows();
     let lloyd = Lloyd::new().init(Given::new(start.clone())).tolerance(0.0);
     let model = lloyd.clone().max_iter(0).fit(&start, k)?;
+    let half_norms = start.map_axis(Axis(1), |centre| centre.dot(&centre) * F::from_f64(0.5));
     let fit = |clusterer: &dyn Clusterer<F>| {
         let model = match &weights {
             Some(weights) => clusterer.fit_weighted(data, weights, k),
@@ -94,6 +98,12 @@ fn measure<F: Float + ReadableElement>(
             Mode::PredictOne => model
                 .predict(&data.slice(s![..1, ..]))
                 .map(|_| (0, f64::NAN, k)),
+            Mode::Product => {
+                let scores = &half_norms - start.dot(&data.row(0));
+                let lowest = (0..k).reduce(|a, b| if scores[b] < scores[a] { b } else { a });
+                black_box(lowest);
+                Ok((0, f64::NAN, k))
+            }
             Mode::Seed => KMeansPlusPlus::new()
                 .initialize(&Dataset::new(data)?, k, &mut kfind::Rng::new(0))
                 .map(|_| (0, f64::NAN, k)),

@@ -15,12 +15,21 @@ from sklearn.datasets import load_sample_images
 Maker = Callable[[Generator, int, int, int], np.ndarray]
 
 
+def blocks(n: int) -> Iterator[slice]:
+    """Working on a few rows at a time saves copies of a large table."""
+    return (slice(first, first + 8192) for first in range(0, n, 8192))
+
+
 def blobs(rng: Generator, n: int, d: int, k: int, spread: float, apart: float = 0) -> np.ndarray:
     """k unit-variance Gaussians whose centres are uniform in ±spread, at least `apart` apart."""
     while True:
         centres = rng.uniform(-spread, spread, (k, d))
         if not apart or least_distance(centres) >= apart:
-            return centres[rng.integers(k, size=n)] + rng.standard_normal((n, d))
+            break
+    labels, x = rng.integers(k, size=n), rng.standard_normal((n, d))
+    for rows in blocks(n):
+        x[rows] += centres[labels[rows]]
+    return x
 
 
 def least_distance(points: np.ndarray) -> float:
@@ -41,9 +50,13 @@ def pixels(rng: Generator, n: int, d: int, _k: int) -> np.ndarray:
 
 def spectrum(rng: Generator, n: int, d: int, k: int, decay: float, unit: bool) -> np.ndarray:
     """4k overlapping clusters, with variance i**-decay along random axes."""
-    x = blobs(rng, n, d, 4 * k, spread=1.0) * np.arange(1, d + 1) ** (-decay / 2)
-    x = x @ np.linalg.qr(rng.standard_normal((d, d)))[0]
-    return x / np.linalg.norm(x, axis=1, keepdims=True) if unit else x
+    x = blobs(rng, n, d, 4 * k, spread=1.0)
+    spreads = np.arange(1, d + 1) ** (-decay / 2)
+    axes = np.linalg.qr(rng.standard_normal((d, d)))[0]
+    for rows in blocks(n):
+        block = x[rows] * spreads @ axes
+        x[rows] = block / np.linalg.norm(block, axis=1, keepdims=True) if unit else block
+    return x
 
 
 def overlapping(rng: Generator, n: int, d: int, k: int) -> np.ndarray:
@@ -96,6 +109,10 @@ FIXED_K = [
     Workload("sift128", 100_000, 128, 256, "f4", partial(spectrum, decay=1.0, unit=False)),
     Workload("embed768", 50_000, 768, 512, "f4", partial(spectrum, decay=0.8, unit=True)),
     Workload("stream64", 500_000, 64, 8, "f4", partial(blobs, spread=0.3)),
+]
+INDEXES = [
+    Workload("index128", 300_000, 128, 4096, "f4", partial(spectrum, decay=1.0, unit=False)),
+    Workload("index768", 1_000_000, 768, 16_384, "f4", partial(spectrum, decay=0.8, unit=True)),
 ]
 SWEEPS = [
     Workload("sweep2", 100_000, 2, 15, "f8", partial(blobs, spread=30, apart=6)),
