@@ -86,11 +86,10 @@ impl<'a> Labels<'a> {
         match (ParquetFile::open(&staged), outcome) {
             (Ok(written), _) if written.rows == file.rows => Ok(()),
             (_, Err(error)) => Err(kfind_datafusion::Error::from(error)).at(&file.path),
-            (_, Ok(_)) => Err(
-                "its labelled copy is missing or short; every process must see \
-                               the --labels folder at the same path",
-            )
-            .at(&file.path),
+            (_, Ok(_)) => {
+                let fault = "its labelled copy is missing or short; do all processes see --labels?";
+                Err(fault).at(&file.path)
+            }
         }
     }
 
