@@ -91,27 +91,30 @@ fn answer<F: Float, C: Clusterer<F>>(
     let k = shown.clamp(*range.start(), *range.end());
     let mut warnings = Vec::from_iter((k != shown).then_some(Warning::OutsideRange { shown }));
 
-    let clustering = match &options.clusterer {
-        Some(clusterer) => clustering_in_units(clusterer, data, k)?,
-        None if k == shown => {
-            let (clustering, rows) = label::label(points, &survey.rows, &survey.count)?;
-            warnings.extend((rows > 0).then_some(Warning::Outliers { rows }));
-            clustering
-        }
-        None => clustering_in_units(&KMeans::new().seed(options.seed), data, k)?,
-    };
-
-    let mut curve = report::curve(&survey, (k, clustering.inertia()), &range);
-    if let Some(clusterer) = &options.clusterer {
+    let curve = |inertia| report::curve(&survey, (k, inertia), &range);
+    let (clustering, curve) = if let Some(clusterer) = &options.clusterer {
+        // It supplies every inertia.
+        let (mut curve, mut answer) = (curve(0.0), None);
         curve.retain(|point| point.k <= 2 * k + 2);
         for point in &mut curve {
-            point.inertia = match point.k == k {
-                true => clustering.inertia(),
-                false => clustering_in_units(clusterer, data, point.k)?.inertia(),
-            };
+            let clustering = clustering_in_units(clusterer, data, point.k)?;
+            point.inertia = clustering.inertia();
+            answer = answer.or((point.k == k).then_some(clustering));
             points.report(Progress::Tried { k: point.k })?;
         }
-    }
+        (answer.expect("the curve has the answer"), curve)
+    } else {
+        let (clustering, rows) = match k == shown {
+            true => label::label(points, &survey.rows, &survey.count)?,
+            false => (
+                clustering_in_units(&KMeans::new().seed(options.seed), data, k)?,
+                0,
+            ),
+        };
+        warnings.extend((rows > 0).then_some(Warning::Outliers { rows }));
+        let curve = curve(clustering.inertia());
+        (clustering, curve)
+    };
     let candidates = report::candidates(clustering.k(), &survey.count, &range);
     let hit_limit = clustering.k() != shown;
     Ok(Estimate::new(clustering, candidates, curve, hit_limit)?

@@ -4,7 +4,7 @@ use super::borders::{Border, Map};
 use super::cloud::Cloud;
 use super::mechanism::Mechanism;
 use super::score::Scorer;
-use super::thresholds::{CHANCE_AGREEMENT, CLEAR, MINOR, SIGNIFICANT, SUGGESTIVE, TIE};
+use super::thresholds::{CHANCE_AGREEMENT, CLEAR, MINOR, NEIGHBOURS, SIGNIFICANT, SUGGESTIVE, TIE};
 use crate::error::Result;
 use crate::estimate::Reading;
 
@@ -24,14 +24,12 @@ pub(super) fn read(
     let (pieces, (depth, evidence)) = (map.clusters.len(), map.typical_border());
     let is_coherent = pieces > 1 && (before.agreement > CHANCE_AGREEMENT || depth > 2.0 * CLEAR);
     let is_mixture = is_coherent && cloud.rule.uses(Mechanism::Mixtures) && map.is_mixture();
-    // Evenly filled shapes, whose cuts can look like valleys, have few dimensions.
-    let needed = if cloud.is_flat() {
-        SIGNIFICANT
-    } else {
-        SUGGESTIVE
-    };
-    let is_trusted = is_mixture || (is_coherent && evidence > needed);
-    let is_plain = is_mixture || (is_trusted && map.is_plain());
+    // Cuts through evenly filled shapes can pass for valleys, unless they are many and leave blobs.
+    let is_suggestive = is_coherent && evidence > SUGGESTIVE;
+    let is_plain = is_mixture || (is_suggestive && map.is_plain());
+    let is_no_shape =
+        !cloud.is_flat() || evidence > SIGNIFICANT || (is_plain && pieces > NEIGHBOURS);
+    let is_trusted = is_mixture || (is_suggestive && is_no_shape);
 
     let significant = (SIGNIFICANT.powi(2) + 2.0 * (pieces as f64 / 2.0).ln()).sqrt();
     // One join makes an irregular cluster more so, and the next likelier, so those need more cause.

@@ -138,10 +138,8 @@ impl<'c> Scorer<'c> {
                 .map_or(1.0, |rival| {
                     let [own, other] = [label, rival]
                         .map(|label| squared_distance(cloud.row(*row), centre(label)));
-                    // Two equal centres give NaN, which `max` turns into a border.
-                    ((other - own) / squared_distance(centre(label), centre(rival)))
-                        .max(0.0)
-                        .min(1.0)
+                    let apart = squared_distance(centre(label), centre(rival));
+                    ((other - own) / apart.max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
                 });
             margin += weight * own_margin;
             total += weight;

@@ -52,7 +52,7 @@ pub(super) const PIECES: usize = 128;
 pub(super) const ROWS_PER_PIECE: usize = NEIGHBOURS / 2;
 
 /// The sweep visits every k up to here, and above it goes in steps of a tenth.
-pub(super) const EVERY_LEVEL: usize = 20;
+pub(super) const EVERY_LEVEL: usize = 32;
 
 // Score
 
