@@ -3,7 +3,7 @@
 use kfind::ndarray::{Axis, array};
 use kfind::synth::Blobs;
 
-use crate::catalogue::{Method, all, check, clear_data, column, estimators};
+use crate::conformance::catalogue::{Method, all, check, clear_data, column, estimators};
 
 /// No validity index is defined for one cluster.
 fn can_answer_one(method: &Method<f64>) -> bool {

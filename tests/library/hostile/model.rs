@@ -6,9 +6,9 @@ use kfind::ndarray::{Array1, Array2, ArrayRef2, Axis, s};
 use kfind::prelude::*;
 use kfind::{Error, Result};
 
-use crate::checks::warranted;
-use crate::dice::Dice;
-use crate::input::{Input, table};
+use crate::hostile::checks::warranted;
+use crate::hostile::dice::Dice;
+use crate::hostile::input::{Input, table};
 use crate::support::assert_consistent;
 
 /// Checks a model of `input`, and puts it to every use.
@@ -25,7 +25,7 @@ pub fn use_model<F: Float>(model: &Clustering<F>, input: &Input<F>, dice: &mut D
     #[cfg(feature = "plot")]
     if data.nrows() < 8000 && dice.one_in(20) {
         let picture = kfind::plot::Plot::new().clusters(model, &data);
-        crate::checks::assert_drawn(warranted(picture, input, dice));
+        crate::hostile::checks::assert_drawn(warranted(picture, input, dice));
     }
 
     let other = derived(model, dice);

@@ -6,8 +6,8 @@ use kfind::ndarray::Array2;
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 
-use crate::catalogue::{Method, check, clear_data, estimators};
-use crate::grid::grid;
+use crate::conformance::catalogue::{Method, check, clear_data, estimators};
+use crate::support::grid::grid;
 
 /// Every estimator that `is_held` flags `range` on `data`.
 fn assert_flagged(

@@ -5,7 +5,9 @@ use kfind::ndarray::{Array2, array};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 
-use crate::catalogue::{Method, all, check, clear_data, clusterers, column, started_by};
+use crate::conformance::catalogue::{
+    Method, all, check, clear_data, clusterers, column, started_by,
+};
 
 #[test]
 fn as_many_clusters_as_distinct_rows_leave_no_error() {

@@ -2,7 +2,9 @@
 
 use kfind::ndarray::{Array2, Axis, array, s};
 
-use crate::catalogue::{Method, assert_same_partition, check, clear_data, estimators, methods};
+use crate::conformance::catalogue::{
+    Method, assert_same_partition, check, clear_data, estimators, methods,
+};
 
 /// The published recursion's tolerance is in the units of the data.
 fn is_free_of_units(method: &Method<f64>) -> bool {

@@ -8,7 +8,9 @@ use kfind::prelude::*;
 use kfind::synth::Blobs;
 use kfind::{Error, Rng};
 
-use crate::catalogue::{Call, Method, all, assert_same_partition, check, clear_data, methods};
+use crate::conformance::catalogue::{
+    Call, Method, all, assert_same_partition, check, clear_data, methods,
+};
 
 #[test]
 fn the_inertia_covers_every_row_and_settled_centres_are_means() {

@@ -11,13 +11,10 @@ mod found;
 mod input;
 mod methods;
 mod model;
-#[path = "../support/mod.rs"]
-mod support;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
+use crate::support::check_all;
 use dice::Dice;
 
 const QUICK_SHARE: Range<u64> = 0..5000;
@@ -30,23 +27,27 @@ fn cases() -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
+fn try_case(case: u64, prints: bool) {
+    let dice = &mut Dice::new(case, prints);
+    if dice.one_in(2) {
+        entries::try_one::<f32>(dice);
+    } else {
+        entries::try_one::<f64>(dice);
+    }
+}
+
 #[test]
 fn every_case_gives_a_valid_result_or_a_warranted_error() {
     let cases = cases();
-    let threads = rayon::current_num_threads() as u64;
-    (0..threads).into_par_iter().for_each(|thread| {
-        let own = cases.clone().filter(|case| case % threads == thread);
-        support::check_all(
-            own,
+    let prints = cases.end - cases.start == 1;
+    // A pool of its own, so that the other tests do not wait for these cases.
+    let pool = rayon::ThreadPoolBuilder::new().build().unwrap();
+    pool.broadcast(|thread| {
+        let own = cases.clone().skip(thread.index());
+        check_all(
+            own.step_by(thread.num_threads()),
             |case| format!("case {case}"),
-            |&case| {
-                let dice = &mut Dice::new(case, cases.end - cases.start == 1);
-                if dice.one_in(2) {
-                    entries::try_one::<f32>(dice);
-                } else {
-                    entries::try_one::<f64>(dice);
-                }
-            },
+            |&case| try_case(case, prints),
         );
     });
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use kfind::Float;
 use kfind::ndarray::{Array1, Array2, ArrayRef1, ArrayView2, Axis, Slice};
 
-use crate::dice::Dice;
+use crate::hostile::dice::Dice;
 
 /// A table, the way it is viewed, and perhaps weights.
 pub struct Input<F> {

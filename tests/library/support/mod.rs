@@ -1,4 +1,7 @@
-//! What every result must satisfy, for the conformance and the hostile suites.
+//! What every result must satisfy, and data that several suites use.
+
+pub mod draws;
+pub mod grid;
 
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};

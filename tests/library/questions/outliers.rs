@@ -119,15 +119,21 @@ fn weights_count_as_repeated_rows_at_any_scale() {
         let model = KMeans::new()
             .fit_weighted(&bins, &(&counts * scale), 1)
             .unwrap();
-        assert_eq!(flagged(&model, &crate::column(&[-3.0, 3.0])), 0.0);
-        assert_eq!(flagged(&model, &crate::column(&[-7.0, 7.0])), 1.0);
+        assert_eq!(
+            flagged(&model, &crate::questions::column(&[-3.0, 3.0])),
+            0.0
+        );
+        assert_eq!(
+            flagged(&model, &crate::questions::column(&[-7.0, 7.0])),
+            1.0
+        );
     }
 }
 
 #[test]
 fn repeated_values_are_no_outliers() {
     let ratings = [[3.0; 14].as_slice(), &[2.0; 3], &[4.0; 3], &[20.1; 9]].concat();
-    let data = crate::column(&ratings.repeat(40));
+    let data = crate::questions::column(&ratings.repeat(40));
     for k in [2, 4] {
         assert_eq!(flagged(&KMeans::new().fit(&data, k).unwrap(), &data), 0.0);
     }

@@ -8,11 +8,11 @@ use kfind::summary::Summary;
 use kfind::synth::Blobs;
 use kfind::{Error, Result, table};
 
-use crate::checks::{Storable, has_blurred_rows, warranted, watched};
-use crate::dice::Dice;
-use crate::input::{Input, columns, labels, magnitude};
-use crate::methods::Chooser;
-use crate::model::use_model;
+use crate::hostile::checks::{Storable, has_blurred_rows, warranted, watched};
+use crate::hostile::dice::Dice;
+use crate::hostile::input::{Input, columns, labels, magnitude};
+use crate::hostile::methods::Chooser;
+use crate::hostile::model::use_model;
 use crate::support::{assert_consistent, assert_supported};
 
 pub fn try_one<F: Storable>(dice: &mut Dice) {
@@ -187,8 +187,8 @@ fn estimate<F: Storable>(input: &Input<F>, mut chooser: Chooser<'_>) {
     #[cfg(feature = "plot")]
     if dice.one_in(10) {
         let plot = kfind::plot::Plot::new();
-        crate::checks::assert_drawn(warranted(plot.evidence(&found), input, dice));
-        crate::checks::assert_drawn(plot.estimated_k(&found).ok());
+        crate::hostile::checks::assert_drawn(warranted(plot.evidence(&found), input, dice));
+        crate::hostile::checks::assert_drawn(plot.estimated_k(&found).ok());
     }
 }
 
@@ -278,7 +278,7 @@ fn judge<F: Float>(input: &Input<F>, mut chooser: Chooser<'_>) {
             "{score:?}"
         );
     }
-    let centres = crate::input::table::<F>(dice, 3, data.ncols());
+    let centres = crate::hostile::input::table::<F>(dice, 3, data.ncols());
     if let Some(missed) = warranted(metrics::centroid_index(&data, &centres), input, dice) {
         assert!(missed < data.nrows().max(3));
     }

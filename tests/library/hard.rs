@@ -1,15 +1,12 @@
 //! Inputs whose answer is plain to any person, and which easily mislead a rule for k.
 
-#[path = "support/draws.rs"]
-mod draws;
-
 use std::f64::consts::{PI, TAU};
 
 use kfind::Rng;
 use kfind::ndarray::{Array1, Array2, Axis, concatenate, s};
 use kfind::prelude::*;
 
-use draws::{Groups, normal, normals};
+use crate::support::draws::{Groups, normal, normals};
 
 /// `k` centres 12 apart on a grid three wide, in the first two columns.
 fn grid(k: usize, columns: usize) -> Array2<f64> {

@@ -6,12 +6,8 @@ mod catalogue;
 mod clusterers;
 mod contracts;
 mod estimators;
-#[path = "../support/grid.rs"]
-mod grid;
 mod initializers;
 mod invariance;
 mod limits;
 mod refusals;
-#[path = "../support/mod.rs"]
-mod support;
 mod weights;

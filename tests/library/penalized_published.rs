@@ -336,7 +336,7 @@ proptest! {
         ..ProptestConfig::default()
     })]
 
-    /// `tests/ideal.rs` holds separate fits to the same formulas.
+    /// `ideal.rs` holds separate fits to the same formulas.
     #[test]
     fn the_sweep_reaches_the_ideal_errors(
         k in 2..8_usize, dims in 1..8_usize, radius in 0.01..100.0, spacing in 5.0..12.0, seed: u64,

@@ -6,7 +6,7 @@ use kfind::ndarray::{Array2, Axis, array, s};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 
-use crate::{column, models};
+use crate::questions::{column, models};
 
 #[test]
 fn merged_clusters_are_nested_unions_with_their_true_inertia() {

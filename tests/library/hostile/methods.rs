@@ -7,8 +7,8 @@ use kfind::ndarray::Array2;
 use kfind::prelude::*;
 use kfind::{Result, Rng};
 
-use crate::dice::Dice;
-use crate::input::table;
+use crate::hostile::dice::Dice;
+use crate::hostile::input::table;
 
 /// Chooses methods, and remembers what they do to the data.
 pub struct Chooser<'a> {

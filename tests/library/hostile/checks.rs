@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use kfind::prelude::*;
 use kfind::{Error, Observer, Result};
 
-use crate::dice::Dice;
-use crate::input::Input;
+use crate::hostile::dice::Dice;
+use crate::hostile::input::Input;
 
 /// `method`, made to fail the case if it iterates without end.
 pub fn watched<M>(method: M) -> Observed<M, impl Observer> {

@@ -5,7 +5,7 @@ use kfind::ndarray::{Array1, Array2, Axis, array, concatenate, s};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 
-use crate::catalogue::{
+use crate::conformance::catalogue::{
     Method, all, assert_same_partition, check, clear_data, clusterers, column, estimators, methods,
     started_by,
 };

@@ -1,13 +1,10 @@
 //! Inputs of the kinds that people report as failures of other tools. The numbers are ours.
 
-#[path = "support/draws.rs"]
-mod draws;
-
 use kfind::Rng;
 use kfind::ndarray::{Array2, Axis, s};
 use kfind::prelude::*;
 
-use draws::{Groups, normal, normals};
+use crate::support::draws::{Groups, normal, normals};
 
 const INKS: [[f64; 3]; 7] = [
     [200.0, 30.0, 40.0],

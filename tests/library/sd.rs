@@ -1,9 +1,6 @@
 //! The essay's two counts, as published and as mended. The example `essay_experiment` repeats its
 //! experiments, and what they share with other estimators is in `conformance`.
 
-#[path = "support/grid.rs"]
-mod grid;
-
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
@@ -12,7 +9,7 @@ use kfind::prelude::*;
 use kfind::synth::Blobs;
 use kfind::{Error, Progress, Result};
 
-use grid::grid;
+use crate::support::grid::grid;
 
 fn column(values: impl IntoIterator<Item = f64>) -> Array2<f64> {
     Array1::from_iter(values).insert_axis(Axis(1))

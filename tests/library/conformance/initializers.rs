@@ -4,7 +4,7 @@ use kfind::ndarray::{Array2, Axis, array, concatenate};
 use kfind::prelude::*;
 use kfind::{Error, Result, Rng};
 
-use crate::catalogue::{clear_data, column, initializers};
+use crate::conformance::catalogue::{clear_data, column, initializers};
 use crate::support::check_all;
 
 fn check(check: impl Fn(&dyn Initializer<f64>)) {

@@ -1,5 +1,4 @@
 //! The pictures, as far as their text can show.
-#![cfg(feature = "plot")]
 
 use kfind::ndarray::{Array2, array};
 use kfind::plot::Plot;

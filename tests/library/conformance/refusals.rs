@@ -4,7 +4,7 @@ use kfind::ndarray::{Array1, Array2, array, aview0};
 use kfind::prelude::*;
 use kfind::{Error, MAX_COLUMNS, MAX_ROWS, Result, Rng};
 
-use crate::catalogue::{
+use crate::conformance::catalogue::{
     Method, all, check, clear_data, clusterers, column, estimators, fitted_by, methods, started_by,
 };
 

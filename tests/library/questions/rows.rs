@@ -5,7 +5,7 @@ use kfind::ndarray::{Array2, ArrayView1, array, s};
 use kfind::prelude::*;
 use kfind::{Error, Rng};
 
-use crate::{column, models};
+use crate::questions::{column, models};
 
 /// The positions of `values`, that of the least first.
 fn ranked(values: ArrayView1<'_, f64>) -> Vec<usize> {
@@ -147,10 +147,10 @@ fn odd_requests_give_the_obvious_result_or_an_error() {
         assert_eq!(model.assign(&none).unwrap(), []);
         assert_eq!(model.nearest(&none, 2).unwrap().dim(), (0, 2));
         assert_eq!(model.transform(&none).unwrap().dim(), (0, 3));
-        assert_eq!(model.exemplars(&none, 2).unwrap(), [[]; 6]);
+        assert_eq!(model.exemplars(&none, 2).unwrap(), [[0_usize; 0]; 6]);
         assert_eq!(model.profile(&none).unwrap().clusters()[5].size, 0);
         assert_eq!(model.nearest(&data, 0).unwrap().dim(), (420, 0));
-        assert_eq!(model.exemplars(&data, 0).unwrap(), [[]; 6]);
+        assert_eq!(model.exemplars(&data, 0).unwrap(), [[0_usize; 0]; 6]);
         assert_eq!(
             model.exemplars(&data, usize::MAX).unwrap().concat().len(),
             420
