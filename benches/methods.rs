@@ -330,7 +330,7 @@ fn mixed_gaussians<F: Float>(rows: usize, dims: usize, k: usize) -> kfind::Resul
     let order: Vec<usize> = (0..points.nrows())
         .map(|row| row * 7919 % points.nrows())
         .collect();
-    Ok(points.select(Axis(0), &order).mapv(F::from_f64))
+    Ok(points.select(Axis(0), &order).mapv(F::nearest))
 }
 
 fn times<F: Float>(filter: &str) -> Outcome {

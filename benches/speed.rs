@@ -75,7 +75,7 @@ fn measure<F: Float + ReadableElement>(
     let k = start.nrows();
     let lloyd = Lloyd::new().init(Given::new(start.clone())).tolerance(0.0);
     let model = lloyd.clone().max_iter(0).fit(&start, k)?;
-    let half_norms = start.map_axis(Axis(1), |centre| centre.dot(&centre) * F::from_f64(0.5));
+    let half_norms = start.map_axis(Axis(1), |centre| centre.dot(&centre) * F::nearest(0.5));
     let fit = |clusterer: &dyn Clusterer<F>| {
         let model = match &weights {
             Some(weights) => clusterer.fit_weighted(data, weights, k),

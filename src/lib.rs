@@ -61,12 +61,13 @@ mod lloyd;
 pub mod metrics;
 #[cfg(feature = "plot")]
 pub mod plot;
+pub mod plugin;
 pub mod summary;
 pub mod synth;
 pub mod table;
 
 pub use data::{Dataset, Float, MAX_COLUMNS, MAX_ROWS, Observer, Progress, Rng};
-pub use error::{Error, Result};
+pub use error::{Cause, Error, Result};
 pub use ndarray;
 
 /// The three traits, every method, and their results. [`Rng`] and [`Result`] are left out,

@@ -115,9 +115,8 @@ pub(crate) fn clustering_in_units<F: Float>(
     if clustering.keeps_units() {
         return Ok(clustering);
     }
-    Err(Error::Plugin {
-        reason: "the clusterer measures in other units than its estimator; \
-                 put Standardized or Cosine around the estimator instead"
-            .into(),
-    })
+    Err(Error::breach(
+        "the clusterer measures in other units than its estimator; \
+                 put Standardized or Cosine around the estimator instead",
+    ))
 }

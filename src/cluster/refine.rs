@@ -10,7 +10,7 @@ use ndarray::Array2;
 use super::swap::{Effort, Splits, Swap, near_misses, recut, sure_swaps, swapped};
 use crate::error::Result;
 use crate::kernel::blocks;
-use crate::lloyd::{Fit, Solver, Stop, StopReason, bisect, cheapest_merges};
+use crate::lloyd::{Fit, Solver, Split, Stop, StopReason, cheapest_merges};
 
 /// The tolerance of the runs between swaps, which need only tell a better optimum from a worse.
 const ROUGH: f64 = 1e-3;
@@ -82,7 +82,7 @@ impl<'a> Descent<'_, 'a> {
         if fit.k() == 2 {
             return self.split_afresh(fit, tolerance);
         }
-        for swaps in self.trials(fit, effort)? {
+        for swaps in self.trials(fit, effort) {
             if self.left == 0 {
                 break;
             }
@@ -99,7 +99,9 @@ impl<'a> Descent<'_, 'a> {
 
     /// With two clusters, the only swap is to merge them and split the whole.
     fn split_afresh(&mut self, fit: &Fit, tolerance: f64) -> Result<Option<Fit>> {
-        let Some(split) = bisect(self.solver.points())? else {
+        let points = self.solver.points();
+        let Some(split) = Split::towards_farthest_row(points, &Vec::from_iter(0..points.len()))
+        else {
             return Ok(None);
         };
         let trial = self.descend(Solver::rush, split.centres, tolerance)?;
@@ -107,7 +109,7 @@ impl<'a> Descent<'_, 'a> {
     }
 
     /// The sets of swaps to try in turn.
-    fn trials(&mut self, fit: &Fit, effort: Effort) -> Result<Vec<Vec<Swap>>> {
+    fn trials(&mut self, fit: &Fit, effort: Effort) -> Vec<Vec<Swap>> {
         let merges = cheapest_merges(fit);
         let floor = effort.near_miss * merges[0].cost;
 
@@ -122,15 +124,15 @@ impl<'a> Descent<'_, 'a> {
             .count();
         let mut gains = self
             .splits
-            .gains(self.solver, fit, &clusters[..likely], floor)?;
+            .gains(self.solver, fit, &clusters[..likely], floor);
         let mut sure = sure_swaps(fit, &merges, &gains);
         if sure.is_none() {
-            gains = self.splits.gains(self.solver, fit, &clusters, floor)?;
+            gains = self.splits.gains(self.solver, fit, &clusters, floor);
             sure = sure_swaps(fit, &merges, &gains);
         }
         let near = (recut(&merges, &gains).into_iter())
             .chain(near_misses(fit, &merges, &gains, effort))
             .map(|swap| vec![swap]);
-        Ok(sure.into_iter().chain(near).collect())
+        sure.into_iter().chain(near).collect()
     }
 }

@@ -2,9 +2,8 @@
 
 use ndarray::Array2;
 
-use crate::error::Result;
 use crate::kernel::{blocks, squared_distance};
-use crate::lloyd::{Fit, Merge, Solver, Split, bisect, centre};
+use crate::lloyd::{Fit, Merge, Solver, Split, centre};
 
 /// A swap that gains this many times its cost mends a real fault, however small the clusters.
 const DECISIVE: f64 = 4.0;
@@ -78,7 +77,7 @@ impl Splits {
         fit: &Fit,
         clusters: &[usize],
         floor: f64,
-    ) -> Result<Vec<(usize, f64)>> {
+    ) -> Vec<(usize, f64)> {
         let worthwhile = clusters
             .iter()
             .copied()
@@ -95,10 +94,10 @@ impl Splits {
                 .sum();
             let work = 16 * blocks::work(rows, points.dim(), 2);
             let splits = blocks::map(changed.iter(), work, |&cluster| {
-                bisect(&points.select(&members[cluster]))
+                Split::towards_farthest_row(points, &members[cluster])
             });
             for (cluster, split) in changed.into_iter().zip(splits) {
-                self.0[cluster] = split?.map(|split| Known {
+                self.0[cluster] = split.map(|split| Known {
                     split,
                     centre: centre(&fit.centres, cluster).to_vec(),
                     error: fit.errors[cluster],
@@ -111,7 +110,7 @@ impl Splits {
             .filter(|&(_, gain)| gain > floor)
             .collect();
         gains.sort_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(gains)
+        gains
     }
 
     fn is_current(&self, fit: &Fit, cluster: usize) -> bool {

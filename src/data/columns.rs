@@ -1,17 +1,12 @@
-//! The location and spread of columns, and the axes of greatest spread.
+//! The location and spread of columns.
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use ndarray::{Array1, Array2, ArrayRef2, Axis};
-
 use super::float::Float;
 use super::points::Points;
-use super::rng::{DEFAULT_SEED, Rng};
+use super::statistics::{Weighted, quantile_in_order};
 use super::validate::SAFE_MAGNITUDE;
 use crate::kernel::{Rows, blocks};
-
-/// A value, and the weight of its row.
-type Cell = (f64, f64);
 
 /// The weighted mean and standard deviation of each column.
 #[derive(Clone, Debug, PartialEq)]
@@ -86,7 +81,7 @@ impl Columns {
 }
 
 /// The weighted mean of each column. Sums start amid the rows, so a far origin costs no digits.
-fn means(points: &Points<'_>) -> Vec<f64> {
+pub(super) fn means(points: &Points<'_>) -> Vec<f64> {
     let (origin, total) = (points.rows().origin(), points.total_weight());
     let sums = sum_columns(points, |column, value| value - origin[column]);
     origin
@@ -97,32 +92,23 @@ fn means(points: &Points<'_>) -> Vec<f64> {
 }
 
 /// Those of a column's cells that are not far beyond its bulk.
-fn tame_cells(mut cells: Vec<Cell>) -> impl Iterator<Item = Cell> {
+fn tame_cells(mut cells: Vec<Weighted>) -> impl Iterator<Item = Weighted> {
     /// The share of the weight at each end that is not part of the bulk, and so may be wild.
-    const TAIL: f64 = 0.05;
+    /// It is just over a twentieth, so that one cell in twenty lies outside.
+    const TAIL: f64 = 0.05 + 1e-9;
     /// How far a cell may lie from the bulk, in widths of that: 15 deviations from a normal mean.
     const REACH: f64 = 4.0;
 
     cells.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let median = quantile(cells.iter(), 0.5).unwrap_or_default();
+    let median = quantile_in_order(cells.iter(), 0.5).unwrap_or_default();
     // A value that fills most of a column says nothing of its scale. Were it counted, the few cells
     // that vary in a sparse or 0/1 column would all be wild.
     let varying = cells.iter().filter(|cell| cell.0 != median);
-    let low = quantile(varying.clone(), TAIL).map_or(median, |low| low.min(median));
-    let high = quantile(varying.rev(), TAIL).map_or(median, |high| high.max(median));
+    let low = quantile_in_order(varying.clone(), TAIL).map_or(median, |low| low.min(median));
+    let high = quantile_in_order(varying.rev(), TAIL).map_or(median, |high| high.max(median));
     let reach = REACH * (high - low);
-    let is_tame = move |cell: &Cell| (low - reach..=high + reach).contains(&cell.0);
+    let is_tame = move |cell: &Weighted| (low - reach..=high + reach).contains(&cell.0);
     cells.into_iter().filter(is_tame)
-}
-
-/// The value at which `cells`, in their order, pass `share` of their weight.
-fn quantile<'a>(mut cells: impl Iterator<Item = &'a Cell> + Clone, share: f64) -> Option<f64> {
-    let goal = share * cells.clone().map(|cell| cell.1).sum::<f64>();
-    let mut passed = 0.0;
-    cells.find_map(|&(value, weight)| {
-        passed += weight;
-        (passed > goal).then_some(value)
-    })
 }
 
 /// For each column, the weighted sum of `term(column, value)`.
@@ -144,76 +130,4 @@ fn sum_columns(points: &Points<'_>, term: impl Fn(usize, f64) -> f64 + Sync) -> 
     (0..dim)
         .map(|column| parts.iter().map(|sums| sums[column]).sum())
         .collect()
-}
-
-/// All of `0..len`, or a fixed random choice of `limit` of them in rising order.
-pub(crate) fn spot_check(len: usize, limit: usize) -> Vec<usize> {
-    let mut rng = Rng::new(DEFAULT_SEED);
-    let count = len.min(limit);
-    let start = |stratum: usize| (stratum as u64 * len as u64 / count as u64) as usize;
-    (0..count)
-        .map(|stratum| start(stratum) + rng.index(start(stratum + 1) - start(stratum)))
-        .collect()
-}
-
-/// The directions in which points spread most, and the point that they pass through.
-#[derive(Clone, Debug)]
-pub(crate) struct PrincipalAxes {
-    pub mean: Array1<f64>,
-    /// Orthogonal unit rows, the widest first. Those beyond the rank of the points may be zero.
-    pub axes: Array2<f64>,
-}
-
-impl PrincipalAxes {
-    /// The first `count` axes of a sample of `points`, by orthogonal iteration.
-    ///
-    /// Axes of nearly equal spread stay mixed, and serve as well that way.
-    pub(crate) fn of(points: &Points<'_>, count: usize) -> Self {
-        Self::roughly(points, count, 30)
-    }
-
-    /// The same after only a few `iterations`, which find the space that the axes span.
-    pub(crate) fn roughly(points: &Points<'_>, count: usize, iterations: usize) -> Self {
-        const SAMPLE: usize = 2048;
-
-        let rows = spot_check(points.len(), SAMPLE);
-        let mean = Array1::from(means(points));
-        let roots = Array1::from_iter(rows.iter().map(|&row| points.weight(row).sqrt()));
-        let sample = (points.centres_at(&rows) - &mean) * roots.insert_axis(Axis(1));
-        let reach = sample.fold(f64::MIN_POSITIVE, |reach, value| reach.max(value.abs()));
-        // Directions need few digits, and products in `f32` take half the time.
-        let sample = sample.mapv(|value| (value / reach) as f32);
-
-        let mut rng = Rng::new(DEFAULT_SEED);
-        let mut axes = Array2::from_shape_fn((count, points.dim()), |_| rng.uniform() - 0.5);
-        for _ in 0..iterations {
-            let along = axes.mapv(|value| value as f32).dot(&sample.t());
-            axes = along.dot(&sample).mapv(f64::from);
-            orthonormalize(&mut axes);
-            drop(points.report_work(blocks::work(rows.len(), points.dim(), 2 * count)));
-        }
-        Self { mean, axes }
-    }
-
-    /// The coordinates of `points` along the axes.
-    pub(crate) fn project(&self, points: &ArrayRef2<f64>) -> Array2<f64> {
-        (&points.view() - &self.mean).dot(&self.axes.t())
-    }
-}
-
-/// Gram–Schmidt, twice over. A row that shrinks again the second time was rounding noise.
-fn orthonormalize(axes: &mut Array2<f64>) {
-    for index in 0..axes.nrows() {
-        let mut axis = axes.row(index).to_owned();
-        let lengths = [(); 2].map(|()| {
-            for earlier in axes.rows().into_iter().take(index) {
-                let overlap = earlier.dot(&axis);
-                axis.scaled_add(-overlap, &earlier);
-            }
-            axis.dot(&axis).sqrt()
-        });
-        let is_new = lengths[1].is_normal() && lengths[1] > 0.5 * lengths[0];
-        let gain = if is_new { lengths[1].recip() } else { 0.0 };
-        axes.row_mut(index).assign(&(axis * gain));
-    }
 }

@@ -9,7 +9,7 @@ use super::float::Float;
 use super::points::Points;
 use super::progress::{Observer, Progress};
 use super::transform::Transform;
-use super::validate::{SAFE_MAGNITUDE, checked_rows, checked_weights};
+use super::validate::{SAFE_MAGNITUDE, checked_centres, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::Rows;
 
@@ -137,8 +137,7 @@ impl<'a, F: Float> Dataset<'a, F> {
 
     /// The same data, reporting to `observer` instead.
     pub(crate) fn observed_by<'b>(&'b self, observer: &'b dyn Observer) -> Dataset<'b, F> {
-        let weights = self.weights().map(Into::into);
-        let mut points = self.points.derive(self.points.rows().borrowed(), weights);
+        let mut points = self.points.borrowed();
         points.observer = Some(observer);
         Dataset {
             unscaled: self.unscaled.as_ref().map(Rows::borrowed),
@@ -256,11 +255,32 @@ impl<'a, F: Float> Dataset<'a, F> {
         &self.transforms
     }
 
-    /// Points of the caller's, with the right number of columns, in these coordinates.
-    pub(crate) fn to_working(&self, points: Array2<F>) -> Array2<F> {
-        self.transforms
-            .iter()
-            .fold(points, |points, transform| transform.apply(&points))
+    /// The nearest of `centres` for each row, the lowest on a tie.
+    ///
+    /// # Errors
+    /// If there are no centres, or they are not finite or not as wide as the data.
+    pub fn nearest(&self, centres: &ArrayRef2<F>) -> Result<Vec<usize>> {
+        let centres = self.checked_centres(centres)?;
+        Ok(self.points.nearest(&centres.into_raw_vec_and_offset().0))
+    }
+
+    /// Points in the units of the caller of `fit`, such as centres among a plug-in's options, in
+    /// the units of these rows. The two differ under [`adapt`](crate::adapt), and for extreme values.
+    ///
+    /// # Errors
+    /// If there are no points, or they are not finite or not as wide as the data.
+    pub fn to_working_units(&self, points: &ArrayRef2<F>) -> Result<Array2<F>> {
+        self.checked_centres(points)?;
+        let apply = |points: Array2<F>, transform: &Transform| transform.apply(&points);
+        Ok(self.transforms.iter().fold(points.to_owned(), apply))
+    }
+
+    /// At least one finite centre that is as wide as the rows, widened.
+    pub(crate) fn checked_centres(&self, centres: &ArrayRef2<F>) -> Result<Array2<f64>> {
+        match centres.nrows() {
+            0 => Err(Error::ZeroClusters),
+            k => checked_centres(centres, (k, self.ncols())),
+        }
     }
 
     /// A weighted sum of squared distances in the caller's units.

@@ -3,29 +3,40 @@
 use std::iter::Sum;
 
 use ndarray::{Array2, ArrayRef2, NdFloat};
+use num_traits::FromPrimitive;
 
-use crate::kernel::Element;
+use crate::kernel::Stored;
 
-/// `f32` or `f64`. The trait is sealed.
+/// `f32` or `f64`. The trait is sealed, and has the bounds that ndarray's own methods ask for.
 ///
 /// ```
-/// use kfind::{ndarray::{ArrayRef2, array}, prelude::*};
+/// use kfind::{ndarray::{ArrayRef2, Axis, array}, prelude::*};
 ///
-/// fn count_clusters<F: Float>(data: &ArrayRef2<F>) -> kfind::Result<usize> {
-///     Ok(KMeans::new().fit(data, 2)?.k())
+/// fn cluster_centred<F: Float>(data: &ArrayRef2<F>) -> kfind::Result<Clustering<F>> {
+///     let mean = data.mean_axis(Axis(0)).expect("there are rows");
+///     KMeans::new().fit(&(data - &mean), 2)
 /// }
-/// assert_eq!(count_clusters(&array![[0.0_f32], [1.0]])?, 2);
+/// assert_eq!(cluster_centred(&array![[0.0_f32], [2.0]])?.centroids(), array![[-1.0], [1.0]]);
 /// # Ok::<(), kfind::Error>(())
 /// ```
-pub trait Float: NdFloat + Sum + Element {
+pub trait Float: NdFloat + FromPrimitive + Sum + Default + Into<f64> + Stored {
     /// The nearest value of this type. `Into<f64>` goes the other way.
-    fn from_f64(value: f64) -> Self {
-        Self::narrow(value)
+    fn nearest(value: f64) -> Self;
+}
+
+impl Float for f32 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value as f32
     }
 }
 
-impl Float for f32 {}
-impl Float for f64 {}
+impl Float for f64 {
+    #[inline]
+    fn nearest(value: f64) -> Self {
+        value
+    }
+}
 
 /// A row-major `f64` copy, the form that centres have inside the crate.
 pub(crate) fn widened<F: Float>(array: &ArrayRef2<F>) -> Array2<f64> {
@@ -34,5 +45,5 @@ pub(crate) fn widened<F: Float>(array: &ArrayRef2<F>) -> Array2<f64> {
 
 /// Centres in the data's own type.
 pub(crate) fn narrowed<F: Float>(array: &ArrayRef2<f64>) -> Array2<F> {
-    array.mapv(F::from_f64)
+    array.mapv(F::nearest)
 }

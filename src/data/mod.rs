@@ -1,5 +1,6 @@
 //! Validated input, and the small types that every method shares.
 
+pub(crate) mod axes;
 pub(crate) mod columns;
 mod dataset;
 mod equal_rows;
@@ -9,6 +10,7 @@ pub(crate) mod format;
 mod points;
 mod progress;
 mod rng;
+pub(crate) mod statistics;
 mod transform;
 mod validate;
 

@@ -10,7 +10,7 @@ use ndarray::Array2;
 use super::equal_rows::equal_rows;
 use super::progress::{Observer, Progress};
 use crate::error::{Error, Result, ensure_memory};
-use crate::kernel::{Forest, QuantisedRows, Rows, Search, blocks};
+use crate::kernel::{Centred, Forest, QuantisedRows, Rows, Search, blocks};
 
 /// At least one finite row, each of positive weight.
 ///
@@ -54,6 +54,11 @@ impl<'a> Points<'a> {
             observer: self.observer,
             ..Points::new(rows, weights)
         }
+    }
+
+    /// The same rows and weights, without a copy.
+    pub(crate) fn borrowed(&self) -> Points<'_> {
+        self.derive(self.rows.borrowed(), self.weights().map(Into::into))
     }
 
     /// A copy of the given rows, with their weights. `indices` is not empty.
@@ -188,6 +193,20 @@ impl<'a> Points<'a> {
     /// Checks that there is memory to copy `count` of these rows, or all if they are fewer.
     pub(crate) fn ensure_room_for(&self, count: usize) -> Result<()> {
         ensure_memory::<u8>(count.min(self.len()) * (self.rows.bytes_per_row() + 16))
+    }
+
+    /// Checks that there is memory for a search that holds `vectors` rows or centres in `f64`,
+    /// beside a few numbers for each of these rows.
+    pub(crate) fn ensure_room_to_search(&self, vectors: usize) -> Result<()> {
+        let values = vectors.saturating_mul(self.dim() + 4);
+        ensure_memory::<f64>(values.saturating_add(self.len().saturating_mul(6)))
+    }
+
+    /// The given rows less their mean. `indices` is not empty.
+    pub(crate) fn centred(&self, indices: &[usize]) -> Centred {
+        // Copying costs several times as much as a pass that only reads.
+        drop(self.report_work(8 * blocks::work(indices.len(), self.dim(), 0)));
+        Centred::new(&self.rows, self.weights(), indices)
     }
 
     /// Tells the observer, if there is one.

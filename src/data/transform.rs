@@ -194,7 +194,7 @@ fn map_rows<F: Float>(points: &ArrayRef2<F>, map: impl Fn(&mut [f64], usize) + S
             wide.extend(source.iter().map(|&value| value.into()));
             map(&mut wide, dim);
             for (value, wide) in target.iter_mut().zip(&wide) {
-                *value = F::from_f64(wide.clamp(-limit, limit));
+                *value = F::nearest(wide.clamp(-limit, limit));
             }
         }
     });

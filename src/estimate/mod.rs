@@ -6,13 +6,13 @@ mod gap;
 mod gmeans;
 mod group;
 mod penalized;
-mod pilot;
-mod range;
+pub(crate) mod pilot;
+pub(crate) mod range;
 mod result;
-mod scoring;
+
 mod sd;
 mod splitting;
-mod sweep;
+pub(crate) mod sweep;
 
 pub use by_index::*;
 pub use gap::*;
@@ -46,7 +46,7 @@ use crate::error::Result;
 ///             curve.push(CurvePoint::new(model.k(), model.inertia(), model.inertia() / scatter));
 ///         }
 ///         let candidates = vec![model.k()];
-///         Estimate::new(model, candidates, curve, false)
+///         Estimate::new(model, candidates, curve, Limit::NotHit)
 ///     }
 /// }
 ///

@@ -6,7 +6,7 @@
 use std::ops::{ControlFlow, RangeInclusive};
 
 use super::splitting::DEFAULT_LAST_K;
-use super::{KEstimator, PenalizedK};
+use super::{Estimate, KEstimator, PenalizedK};
 use crate::data::{Dataset, Float, Progress};
 use crate::error::Result;
 
@@ -50,17 +50,22 @@ impl Pilot {
     }
 }
 
-/// Whether `range` cut a search short: its answer `is_at_an_end`, or else the clusters lie outside.
-/// In that case, also a sentence for the report.
-pub(super) fn check_range<F: Float>(
+/// `estimate`, with [`hit_limit`](Estimate::hit_limit) also set if [`PenalizedK`] finds a k outside
+/// `range`. A score can peak inside a range that ends long before the clusters do.
+///
+/// # Errors
+/// If the job is cancelled, or memory runs out.
+pub fn check_range<F: Float>(
+    estimate: Estimate<F>,
     data: &Dataset<'_, F>,
     range: &RangeInclusive<usize>,
     seed: u64,
-    is_at_an_end: bool,
-) -> Result<(bool, Option<String>)> {
-    if is_at_an_end {
-        return Ok((true, None));
+) -> Result<Estimate<F>> {
+    if estimate.hit_limit() {
+        return Ok(estimate);
     }
-    let objection = Pilot::new(data, range, seed)?.objection(range);
-    Ok((objection.is_some(), objection))
+    Ok(match Pilot::new(data, range, seed)?.objection(range) {
+        Some(remark) => estimate.cut_short(remark),
+        None => estimate,
+    })
 }

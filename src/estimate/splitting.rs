@@ -9,7 +9,7 @@ use super::counts::{Counts, Sample};
 use super::{CurvePoint, Estimate};
 use crate::cluster::{Clusterer, Clustering, checked_clustering};
 use crate::data::{Dataset, Float, Points, Rng};
-use crate::error::{Result, ensure_memory};
+use crate::error::Result;
 use crate::init::KMeansPlusPlus;
 use crate::lloyd::{Fit, Solver, Stop};
 
@@ -27,7 +27,7 @@ pub(super) fn on_sample<F: Float>(
     search: impl FnOnce(&Sample<'_>, RangeInclusive<usize>, &mut Rng) -> Result<Estimate<F>>,
 ) -> Result<Estimate<F>> {
     ensure_room(data.points(), size)?;
-    let counts = Counts::new(data.points());
+    let counts = Counts::new(data.points())?;
     if let Some(estimate) = spikes(data, &counts, &range, clusterer) {
         return estimate;
     }
@@ -41,9 +41,7 @@ pub(super) fn on_sample<F: Float>(
 pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
     // The sample as it is and spread, the groups being judged, and the parts cut from those.
     const COPIES: usize = 6;
-    let sampled = points.len().min(size.saturating_mul(2));
-    Counts::ensure_room(points)?;
-    ensure_memory::<f64>(3 * points.len() + sampled.saturating_mul(COPIES * (points.dim() + 1)))
+    points.ensure_room_to_search(COPIES * points.len().min(size.saturating_mul(2)))
 }
 
 /// One or more centres as the rows of an array.

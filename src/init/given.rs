@@ -34,7 +34,7 @@ impl<F: Float> Initializer<F> for Given<F> {
     fn initialize(&self, data: &Dataset<'_, F>, k: usize, _: &mut Rng) -> Result<Array2<F>> {
         data.points().check_k(k)?;
         checked_centres(&self.centres, (k, data.ncols()))?;
-        Ok(data.to_working(self.centres.clone()))
+        data.to_working_units(&self.centres)
     }
 
     fn is_fixed(&self) -> bool {

@@ -157,9 +157,7 @@ impl GreedyTrials {
                 },
             });
             if score.is_nan() {
-                return Err(Error::Plugin {
-                    reason: "the score of a trial cluster is NaN".into(),
-                });
+                return Err(Error::breach("the score of a trial cluster is NaN"));
             }
             if score >= self.min_score {
                 good.push((score, seeds[cluster]));

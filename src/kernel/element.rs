@@ -11,16 +11,19 @@ pub enum Values<'a> {
     Double(Cow<'a, [f64]>),
 }
 
-/// A type that rows are stored in. It is unnameable outside the crate, which seals `Float`.
-pub trait Element: Copy + Default + PartialOrd + Send + Sync + Into<f64> + 'static {
-    /// The nearest value of this type.
-    fn narrow(value: f64) -> Self;
-
+/// A type that rows are stored in. It cannot be named outside the crate, which seals `Float`.
+pub trait Stored: Copy + Default + Send + Sync + 'static {
     /// Hides the type of `values`.
     fn erase(values: Cow<'_, [Self]>) -> Values<'_>;
 
     /// The slice behind `values`, if it is of this type.
     fn recover<'v>(values: &'v Values<'_>) -> Option<&'v [Self]>;
+}
+
+/// How the kernels load such a type.
+pub(super) trait Element: Stored + PartialOrd + Into<f64> {
+    /// The nearest value of this type.
+    fn narrow(value: f64) -> Self;
 
     /// Eight values, widened.
     fn load_wide<S: Simd>(simd: S, values: &[Self; 8]) -> f64x8<S>;
@@ -30,12 +33,7 @@ pub trait Element: Copy + Default + PartialOrd + Send + Sync + Into<f64> + 'stat
     fn load_centred<S: Simd>(simd: S, values: &[Self], origin: &[Self], scale: f32) -> S::f32s;
 }
 
-impl Element for f32 {
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-
+impl Stored for f32 {
     fn erase(values: Cow<'_, [Self]>) -> Values<'_> {
         Values::Single(values)
     }
@@ -45,6 +43,13 @@ impl Element for f32 {
             Values::Single(values) => Some(values),
             Values::Double(_) => None,
         }
+    }
+}
+
+impl Element for f32 {
+    #[inline(always)]
+    fn narrow(value: f64) -> Self {
+        value as f32
     }
 
     #[inline(always)]
@@ -59,12 +64,7 @@ impl Element for f32 {
     }
 }
 
-impl Element for f64 {
-    #[inline(always)]
-    fn narrow(value: f64) -> Self {
-        value
-    }
-
+impl Stored for f64 {
     fn erase(values: Cow<'_, [Self]>) -> Values<'_> {
         Values::Double(values)
     }
@@ -74,6 +74,13 @@ impl Element for f64 {
             Values::Double(values) => Some(values),
             Values::Single(_) => None,
         }
+    }
+}
+
+impl Element for f64 {
+    #[inline(always)]
+    fn narrow(value: f64) -> Self {
+        value
     }
 
     #[inline(always)]

@@ -9,6 +9,7 @@
 #![allow(clippy::needless_range_loop)]
 
 pub(crate) mod blocks;
+mod centred;
 mod cluster_sums;
 mod distance;
 mod element;
@@ -27,14 +28,15 @@ mod tests;
 mod tile;
 mod tree;
 
+pub(crate) use centred::Centred;
 pub(crate) use cluster_sums::ClusterSums;
 pub(crate) use distance::{distances_to_centres, squared_distance};
-pub use element::Element;
+pub use element::Stored;
 pub(crate) use labels::{Move, UNASSIGNED, relabel, set_bits};
 pub(crate) use moments::{Moments, Tally};
 pub(crate) use nearest::{
     Cohort, Hit, Neighbour, Neighbours, Packed, QuantisedRows, Search, Sketch,
 };
 pub(crate) use potential::Potential;
-pub use rows::Rows;
+pub(crate) use rows::Rows;
 pub(crate) use tree::{Forest, Owners};

@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use fearless_simd::{Level, dispatch};
 use ndarray::{ArrayView2, ArrayViewMut2, Axis};
 
-use super::element::{Element, Values};
+use super::element::{Element, Stored, Values};
 use super::{blocks, pages};
 
 /// Evaluates `$body` with `$values` bound to the typed slice behind `$rows`.
@@ -29,7 +29,7 @@ pub(super) use with_values;
 
 /// A table with at least one column, borrowed where its layout allows.
 #[derive(Clone, Debug)]
-pub struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     values: Values<'a>,
     len: usize,
     dim: usize,
@@ -38,7 +38,7 @@ pub struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub(crate) fn new<F: Element>(values: impl Into<Cow<'a, [F]>>, dim: usize) -> Self {
+    pub(crate) fn new<F: Stored>(values: impl Into<Cow<'a, [F]>>, dim: usize) -> Self {
         let values = values.into();
         Self {
             len: values.len() / dim,
@@ -50,7 +50,7 @@ impl<'a> Rows<'a> {
     }
 
     /// A row-major copy of a view of any strides.
-    pub(crate) fn copied<F: Element>(view: ArrayView2<'_, F>) -> Self {
+    pub(crate) fn copied<F: Stored>(view: ArrayView2<'_, F>) -> Self {
         let (len, dim) = view.dim();
         let mut buffer = pages::zeros(view.len());
         // Short blocks keep a transposition in cache.
@@ -100,14 +100,14 @@ impl<'a> Rows<'a> {
     }
 
     /// The rows as an array. `F` is the type that they were made from.
-    pub(crate) fn view<F: Element>(&self) -> ArrayView2<'_, F> {
+    pub(crate) fn view<F: Stored>(&self) -> ArrayView2<'_, F> {
         F::recover(&self.values)
             .and_then(|values| ArrayView2::from_shape((self.len, self.dim), values).ok())
             .expect("rows are viewed in the type that they are stored in")
     }
 
     /// The values of one row. `F` is the type that they were made from.
-    pub(crate) fn slice<F: Element>(&self, index: usize) -> &[F] {
+    pub(crate) fn slice<F: Stored>(&self, index: usize) -> &[F] {
         let values = F::recover(&self.values).expect("rows are read in their own type");
         &values[index * self.dim..][..self.dim]
     }

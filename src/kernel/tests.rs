@@ -2,9 +2,11 @@
 //! level, so these tests live inside the crate.
 
 use fearless_simd::{Level, Simd};
+use ndarray::{Array1, Array2, Axis, aview1};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
+use super::element::Element;
 use super::*;
 use crate::data::Rng;
 
@@ -238,6 +240,29 @@ proptest! {
             prop_assert!((distance - direct).abs() <= 1e-13 * direct);
         }
         prop_assert!(levels().into_iter().all(|level| at(level) == at(Level::new())));
+    }
+
+    #[test]
+    fn a_centred_cluster_matches_naive(seed: u64, len in 1..40_usize, dim in 1..12_usize) {
+        let mut rng = Rng::new(seed);
+        let values = Array2::from_shape_simple_fn((2 * len, dim), || 50.0 + rng.uniform());
+        let weights = Array1::from_shape_simple_fn(2 * len, || 0.1 + rng.uniform());
+        let axis = Vec::from_iter((0..dim).map(|_| rng.uniform() - 0.5));
+        let odd = Vec::from_iter((1..2 * len).step_by(2));
+        let (own, own_weights) = (values.select(Axis(0), &odd), weights.select(Axis(0), &odd));
+        let offsets = &own - own_weights.dot(&own) / own_weights.sum();
+        let places = offsets.dot(&aview1(&axis));
+        let beyond = places.mapv(|place| f64::from(place > 0.01)) * &own_weights;
+        let is_near = |fast: Vec<f64>, naive: Array1<f64>| (naive - aview1(&fast)).iter().all(|gap| gap.abs() < 1e-10);
+        for level in levels() {
+            let rows = Rows::new(values.as_slice().unwrap(), dim).at_level(level);
+            let cluster = Centred::new(&rows, weights.as_slice(), &odd);
+            prop_assert!(is_near(cluster.project(&axis), places.clone()));
+            prop_assert!(is_near(cluster.squared_distances(), offsets.pow2().sum_axis(Axis(1))));
+            prop_assert!(is_near(cluster.scatter_times(&axis), (&places * &own_weights).dot(&offsets)));
+            let (sum, [_, weight]) = cluster.sum_beyond(&axis, 0.01);
+            prop_assert!(is_near(sum, beyond.dot(&offsets)) && (weight - beyond.sum()).abs() < 1e-10);
+        }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! What a run of the driver is asked for, and what it gives.
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use crate::error::{Result, require};
 
@@ -77,6 +77,12 @@ pub(crate) struct Fit {
 impl Fit {
     pub(crate) fn k(&self) -> usize {
         self.centres.nrows()
+    }
+
+    /// The centres, and copies for the driver to place if there are fewer than `k`.
+    pub(crate) fn at_least(&self, k: usize) -> Array2<f64> {
+        let clusters = Vec::from_iter((0..self.k()).cycle().take(k.max(self.k())));
+        self.centres.select(Axis(0), &clusters)
     }
 
     pub(crate) fn error(&self) -> f64 {

@@ -10,19 +10,21 @@ mod engine;
 mod fit;
 mod learner;
 mod means;
+mod merge;
 mod momentum;
-mod moves;
 mod relocate;
 mod sample;
 mod solver;
+mod split;
 mod totals;
 
 pub(crate) use draft::draft;
 pub use fit::StopReason;
 pub(crate) use fit::{Fit, Stop};
 pub(crate) use learner::Learner;
-pub(crate) use moves::{Merge, Split, bisect, cheapest_merges, ward_cost};
+pub(crate) use merge::{Merge, cheapest_merges, ward_cost};
 pub(crate) use solver::Solver;
+pub(crate) use split::Split;
 
 use ndarray::ArrayRef2;
 

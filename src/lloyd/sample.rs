@@ -4,6 +4,7 @@ use super::fit::Fit;
 use super::flat;
 use super::solver::Solver;
 use crate::data::Rng;
+use crate::data::statistics::SystematicDraw;
 use crate::kernel::{blocks, distances_to_centres};
 
 impl Solver<'_> {
@@ -30,8 +31,7 @@ impl Solver<'_> {
             |(range, mut rng)| {
                 let labels = &self.labels[range.clone()];
                 let distances = distances_to_centres(rows, range.start, labels, flat(&fit.centres));
-                // One pick at a random place in each unit of chance: steadier than independent draws.
-                let (mut picks, mut covered, mut next) = (Vec::new(), 0.0, rng.uniform());
+                let (mut picks, mut draw) = (Vec::new(), SystematicDraw::new(&mut rng));
                 for ((row, &label), distance) in range.zip(labels).zip(distances) {
                     let rate = rates[label as usize] + per_error * distance;
                     let weight = self.layout.weight(row);
@@ -39,12 +39,7 @@ impl Solver<'_> {
                         picks.push((self.layout.original_index(row), weight));
                         continue;
                     }
-                    covered += weight * rate;
-                    let mut hits = 0.0;
-                    while next < covered {
-                        hits += 1.0;
-                        next = next.floor() + 1.0 + rng.uniform();
-                    }
+                    let hits = draw.picks(weight * rate) as f64;
                     if hits > 0.0 {
                         picks.push((self.layout.original_index(row), hits / rate));
                     }

@@ -7,7 +7,8 @@ use super::axis::Axis;
 use super::canvas::{Area, INK, Outcome, chart, lettering, plotting_size};
 use super::legend::{Legend, colour_of, outlier_mark};
 use crate::cluster::Clustering;
-use crate::data::columns::{PrincipalAxes, spot_check};
+use crate::data::axes::PrincipalAxes;
+use crate::data::statistics::stratified_indices;
 use crate::data::{Float, Points, Transform, widened};
 use crate::error::{Error, Result};
 
@@ -59,7 +60,7 @@ impl Scatter {
         let mut drawn = rows_to_draw(&members);
         let labels: Vec<usize> = drawn.iter().map(|&row| all_labels[row]).collect();
         drawn.extend(
-            spot_check(outliers.len(), OUTLIERS)
+            stratified_indices(outliers.len(), OUTLIERS)
                 .into_iter()
                 .map(|at| outliers[at]),
         );
@@ -205,7 +206,9 @@ fn rows_to_draw(members: &[Vec<usize>]) -> Vec<usize> {
     let share = ROWS as f64 / members.iter().map(Vec::len).sum::<usize>().max(1) as f64;
     let picks = members.iter().flat_map(|rows| {
         let count = ((share * rows.len() as f64).round() as usize).max(MIN_PER_CLUSTER);
-        spot_check(rows.len(), count).into_iter().map(|at| rows[at])
+        stratified_indices(rows.len(), count)
+            .into_iter()
+            .map(|at| rows[at])
     });
     let mut picks: Vec<usize> = picks.collect();
     picks.sort_unstable();

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use crate::data::columns::{Columns, spot_check};
+use crate::data::columns::Columns;
+use crate::data::statistics::quantile;
+use crate::data::statistics::stratified_indices;
 use crate::data::{Dataset, Float, Points, Rng, Transform};
 use crate::error::Result;
-use crate::estimate::counts::quantile;
 use crate::init::{KMeansPlusPlus, distances_from};
 use crate::kernel::{Rows, Search, distances_to_centres};
 use crate::lloyd::{Solver, Stop, flat};
@@ -56,7 +57,7 @@ impl Cells {
         let (points, rescale) = (data.points(), data.transforms());
         let mut views = vec![Self::fit(points, rescale.to_vec(), count, rng)?];
         // Most tables are far from needing another view, and a few rows show that.
-        let glimpse = points.select(&spot_check(points.len(), GLIMPSE));
+        let glimpse = points.select(&stratified_indices(points.len(), GLIMPSE));
         let maps = [standard_scores, directions].into_iter();
         let likely = maps.filter(|map| map(&glimpse, DISTORTION / 2.0).is_some());
         for map in likely.filter_map(|map| map(points, DISTORTION)) {

@@ -199,7 +199,7 @@ impl<F: Float> Summary<F> {
     /// The weight that each of [`rows`](Self::rows) stands for. They add up to the total weight.
     pub fn weights(&self) -> Array1<F> {
         let narrow = |weight| {
-            F::from_f64(weight)
+            F::nearest(weight)
                 .max(F::min_positive_value())
                 .min(F::max_value())
         };

@@ -130,7 +130,7 @@ mod exact {
         let values = Vec::<NumberOrText>::deserialize(deserializer)?;
         Ok(values
             .into_iter()
-            .map(|value| F::from_f64(value.0))
+            .map(|value| F::nearest(value.0))
             .collect())
     }
 }

@@ -68,15 +68,7 @@ fn bounds_that_cannot_be_met_are_named() {
             .sizes(least..=most)
             .fit(&data, k)
             .unwrap_err();
-        assert_eq!(
-            error,
-            Error::UnmeetableSizes {
-                least,
-                most,
-                k,
-                rows
-            }
-        );
+        assert_matches!(error, Error::UnmeetableSizes { least: a, most: b, k: c, rows: d, .. } if [a, b, c, d] == [least, most, k, rows]);
     }
     assert_eq!(
         Balanced::new()

@@ -78,11 +78,12 @@ fn wider_data_is_refused() {
     let error = Exact1d::new()
         .fit(&array![[0.0, 1.0], [2.0, 3.0]], 1)
         .unwrap_err();
-    assert_eq!(
+    assert_matches!(
         error,
         Error::ColumnMismatch {
             expected: 1,
-            found: 2
+            found: 2,
+            ..
         }
     );
 }

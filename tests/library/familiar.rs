@@ -211,20 +211,17 @@ fn a_row_of_vanishing_weight_still_lets_the_range_be_met() {
 fn bad_options_are_refused() {
     let data = blobs(2, 2, 0);
     for estimator in estimators(0) {
-        assert!(matches!(
-            estimator.estimate(&data),
-            Err(Error::EmptyRange { .. })
-        ));
+        assert_matches!(estimator.estimate(&data), Err(Error::EmptyRange { .. }));
     }
     let error = GapStatistic::new()
         .references(1)
         .estimate(&data)
         .unwrap_err();
-    assert!(matches!(
+    assert_matches!(
         error,
         Error::InvalidParameter {
             name: "references",
             ..
         }
-    ));
+    );
 }

@@ -132,12 +132,12 @@ fn a_significance_must_be_a_chance() {
         let outcome = GMeans::new()
             .significance(significance)
             .estimate(&Array2::<f64>::eye(3));
-        assert!(matches!(
+        assert_matches!(
             outcome,
             Err(Error::InvalidParameter {
                 name: "significance",
                 ..
             })
-        ));
+        );
     }
 }

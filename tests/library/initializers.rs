@@ -233,10 +233,10 @@ fn bad_options_are_named() {
             .unwrap_err()
     };
     let greedy = GreedyTrials::new;
-    assert!(matches!(
+    assert_matches!(
         fit(Box::new(greedy().score(|_| f64::NAN))),
         Error::Plugin { .. }
-    ));
+    );
     for (error, expected) in [
         (
             fit(Box::new(SubsetFurthestFirst::new().factor(f64::NAN))),

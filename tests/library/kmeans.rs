@@ -263,9 +263,9 @@ fn large_fits_have_the_same_bits_on_any_number_of_threads() {
 #[test]
 fn a_huge_placeholder_is_named_as_the_cause() {
     let data = array![[f64::MAX], [0.1], [0.5], [0.9]];
-    assert_eq!(
+    assert_matches!(
         KMeans::new().fit(&data, 3),
-        Err(kfind::Error::Underflow { k: 3 })
+        Err(kfind::Error::Underflow { k: 3, .. })
     );
 }
 

@@ -22,8 +22,8 @@ fn corners() -> Array2<f64> {
 #[test]
 fn a_weighted_fit_gives_the_worked_result() {
     fn check<F: Float>() {
-        let cast = |array: Array2<f64>| array.mapv(F::from_f64);
-        let weights = array![3.0, 1.0, 1.0, 3.0].mapv(F::from_f64);
+        let cast = |array: Array2<f64>| array.mapv(F::nearest);
+        let weights = array![3.0, 1.0, 1.0, 3.0].mapv(F::nearest);
         let lloyd = from(cast(array![[0.0, 0.0], [1.0, 1.0]]));
         let model = lloyd.fit_weighted(&cast(corners()), &weights, 2).unwrap();
         assert_eq!(model.labels(), [0, 0, 1, 1]);
@@ -82,12 +82,13 @@ fn relocation_minds_weights() {
 fn repeated_rows_do_not_make_relocation_cycle() {
     let data = array![[0.0, 0.0], [1.0, 1.0], [1.0, 1.0], [1.0, 0.0], [0.0, 1.0]];
     let error = from(data.clone()).fit(&data, 5).unwrap_err();
-    assert_eq!(
+    assert_matches!(
         error,
         Error::TooFewDistinctRows {
             k: 5,
             distinct: 4,
-            rows: 5
+            rows: 5,
+            ..
         }
     );
     let model = from(Array2::ones((4, 2))).fit(&data, 4).unwrap();
@@ -288,7 +289,7 @@ fn naive_step<F: Float>(data: &Array2<F>, weights: &Array1<F>, centres: &Array2<
             .scaled_add(weight.into(), &row.mapv(F::into));
         totals[[label, 0]] += weight.into();
     }
-    (sums / totals).mapv(F::from_f64)
+    (sums / totals).mapv(F::nearest)
 }
 
 fn check_against_naive<F: Float>(seed: u64, (n, d, k): (usize, usize, usize)) {
@@ -296,10 +297,10 @@ fn check_against_naive<F: Float>(seed: u64, (n, d, k): (usize, usize, usize)) {
     // Heavy tails and repeated starts both empty clusters.
     let power = [1, 7][rng.index(2)];
     let data = Array2::from_shape_fn((n, d), |(row, column)| {
-        F::from_f64((2.0 * (rng.uniform() - rng.uniform())).powi(power) + (row * column % 5) as f64)
+        F::nearest((2.0 * (rng.uniform() - rng.uniform())).powi(power) + (row * column % 5) as f64)
     });
     let heaviest = [0.0, 100.0][rng.index(2)];
-    let weights = Array1::from_shape_simple_fn(n, || F::from_f64(1.0 + heaviest * rng.uniform()));
+    let weights = Array1::from_shape_simple_fn(n, || F::nearest(1.0 + heaviest * rng.uniform()));
     let picks: Vec<usize> = (0..k).map(|_| rng.index(2 * k)).collect();
     let mut centres = data.select(Axis(0), &picks);
 

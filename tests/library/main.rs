@@ -1,6 +1,9 @@
 //! The library through its public API. This is one program, so that the generic code of every
 //! method is compiled once.
 
+#[macro_use]
+mod support;
+
 mod balanced;
 mod conformance;
 mod exact_1d;
@@ -25,6 +28,12 @@ mod questions;
 mod reported;
 mod sd;
 mod summary;
-mod support;
+
 mod synth;
 mod validity;
+
+// Compiled here too, to prove that a built-in estimator needs nothing but the public API.
+#[path = "../../src/estimate/by_index.rs"]
+mod by_index;
+
+use kfind::{Dataset, Float, Progress, Result, estimate, metrics, plugin};

@@ -55,21 +55,23 @@ fn every_form_of_table_gives_the_same_rows() {
 
 #[test]
 fn malformed_tables_are_refused() {
-    let ragged = |row, expected, found| {
+    let ragged = |error| match error {
         Some(Error::RaggedRow {
             row,
             expected,
             found,
-        })
+            ..
+        }) => (row, expected, found),
+        other => panic!("{other:?}"),
     };
-    assert_eq!(table::from_slice(&[0.0; 7], 3).err(), ragged(2, 3, 1));
+    assert_eq!(ragged(table::from_slice(&[0.0; 7], 3).err()), (2, 3, 1));
     let rows = [vec![0.0; 2], vec![0.0; 3], vec![0.0; 1]];
-    assert_eq!(table::from_rows(&rows).err(), ragged(1, 2, 3));
+    assert_eq!(ragged(table::from_rows(&rows).err()), (1, 2, 3));
     assert_eq!(table::from_slice(&[0.0], 0), Err(Error::NoColumns));
     assert_eq!(table::from_arrays(&[[0.0; 0]; 2]), Err(Error::NoColumns));
     assert_eq!(table::from_rows(&[[0.0; 2]; 0]), Err(Error::NoRows));
     let too_wide = table::from_slice::<f64>(&[], usize::MAX);
-    assert!(matches!(too_wide, Err(Error::TooLarge { .. })));
+    assert_matches!(too_wide, Err(Error::TooLarge { .. }));
 }
 
 #[test]
@@ -137,21 +139,25 @@ fn new_rows_are_checked() {
         .fit(&array![[0.0, 0.0], [1.0, 1.0]], 2)
         .unwrap();
     let (narrow, none) = (array![[0.0]], Array2::zeros((0, 2)));
-    let mismatch = Error::ColumnMismatch {
-        expected: 2,
-        found: 1,
-    };
-    assert_eq!(model.distances(&narrow), Err(mismatch.clone()));
-    assert_eq!(model.score(&narrow), Err(mismatch));
+    for error in [model.distances(&narrow).err(), model.score(&narrow).err()] {
+        assert_matches!(
+            error,
+            Some(Error::ColumnMismatch {
+                expected: 2,
+                found: 1,
+                ..
+            })
+        );
+    }
     let outcome = model.score(&array![[0.0, f64::NAN]]);
-    assert!(matches!(
+    assert_matches!(
         outcome,
         Err(Error::NonFinite {
             row: 0,
             column: 1,
             ..
         })
-    ));
+    );
     assert_eq!(model.predict(&none), Ok(vec![]));
     assert_eq!(model.distances(&none).unwrap().dim(), (0, 2));
     assert_eq!(model.score(&none), Ok(0.0));
@@ -254,15 +260,15 @@ fn cosine_measures_from_the_callers_origin() {
 fn rows_without_a_direction_are_named_unless_they_weigh_nothing() {
     let cosine = Cosine::new(KMeans::new());
     let data = array![[1.0, 0.0], [0.0, 0.0], [0.0, 1.0], [0.0, 0.0]];
-    assert_eq!(cosine.fit(&data, 2), Err(Error::ZeroRow { row: 1 }));
+    assert_matches!(cosine.fit(&data, 2), Err(Error::ZeroRow { row: 1, .. }));
     let outcome = cosine.fit_weighted(&data, &array![0.0, 0.0, 1.0, 1.0], 1);
-    assert_eq!(outcome, Err(Error::ZeroRow { row: 3 }));
+    assert_matches!(outcome, Err(Error::ZeroRow { row: 3, .. }));
 
     let weights = array![1.0, 0.0, 1.0, 0.0];
     let model = cosine.fit_weighted(&data, &weights, 2).unwrap();
     assert_eq!(model.labels().len(), 4);
     assert_eq!(model.score_weighted(&data, &weights), Ok(0.0));
-    assert_eq!(model.predict(&data), Err(Error::ZeroRow { row: 1 }));
+    assert_matches!(model.predict(&data), Err(Error::ZeroRow { row: 1, .. }));
 }
 
 #[test]
@@ -274,17 +280,14 @@ fn long_data_is_predicted_as_it_was_fitted_and_its_first_zero_row_named() {
     assert_eq!(model.predict(&data).unwrap(), model.labels());
     data.row_mut(9000).fill(0.0);
     data.row_mut(19_000).fill(0.0);
-    assert_eq!(model.predict(&data), Err(Error::ZeroRow { row: 9000 }));
+    assert_matches!(model.predict(&data), Err(Error::ZeroRow { row: 9000, .. }));
 }
 
 #[test]
 fn multiples_of_a_row_are_one_direction_and_opposites_have_a_centre() {
     let cosine = Cosine::new(KMeans::new());
     let outcome = cosine.fit(&array![[1.0, 7.0], [3.0, 21.0], [11.0, 77.0]], 2);
-    assert!(matches!(
-        outcome,
-        Err(Error::TooFewDistinctRows { distinct: 1, .. })
-    ));
+    assert_matches!(outcome, Err(Error::TooFewDistinctRows { distinct: 1, .. }));
     assert_eq!(
         cosine.fit(&array![[2.0], [-5.0]], 1).unwrap().inertia(),
         4.0
@@ -325,7 +328,7 @@ fn observers_hear_every_iteration_and_change_nothing() {
     let heard = heard.lock().unwrap();
     let iterations = [1, 2, 3].map(|iteration| Progress::Iteration { k: 9, iteration });
     assert!(heard.ends_with(&iterations));
-    assert!(matches!(heard[0], Progress::Seeding { k: 9, .. }));
+    assert_matches!(heard[0], Progress::Seeding { k: 9, .. });
     assert_eq!(count.load(Ordering::Relaxed), heard.len());
 }
 

@@ -177,18 +177,9 @@ fn what_cannot_be_drawn_is_refused() {
     let (found, plot) = (PenalizedK::new().estimate(&data).unwrap(), Plot::new());
     let clusters = |data: Array2<f64>| plot.clusters(found.clustering(), &data).unwrap_err();
     assert_eq!(clusters(Array2::zeros((0, 2))), Error::NoRows);
-    assert!(matches!(
-        clusters(array![[1.0]]),
-        Error::ColumnMismatch { .. }
-    ));
-    assert!(matches!(
-        clusters(array![[1.0, f64::NAN]]),
-        Error::NonFinite { .. }
-    ));
-    assert!(matches!(plot.estimated_k(&found), Err(Error::Plot { .. })));
+    assert_matches!(clusters(array![[1.0]]), Error::ColumnMismatch { .. });
+    assert_matches!(clusters(array![[1.0, f64::NAN]]), Error::NonFinite { .. });
+    assert_matches!(plot.estimated_k(&found), Err(Error::Plot { .. }));
     let error = plot.size(720, 0).evidence(&found).unwrap_err();
-    assert!(matches!(
-        error,
-        Error::InvalidParameter { name: "height", .. }
-    ));
+    assert_matches!(error, Error::InvalidParameter { name: "height", .. });
 }

@@ -3,6 +3,7 @@
 use kfind::Error;
 use kfind::metrics::{CalinskiHarabasz, ValidityIndex};
 use kfind::ndarray::{Array1, Array2, array, s};
+use kfind::plugin::{self, KRange, Refiner};
 use kfind::prelude::*;
 use kfind::synth::Blobs;
 
@@ -27,12 +28,12 @@ fn a_clustering_of_other_rows_or_weights_is_refused() {
         Fits(|rows| rows.slice_move(s![..;-1, ..])),
     );
     assert_eq!(same.fit(&data, 4), KMeans::new().fit(&data, 4));
-    assert!(matches!(reversed.fit(&data, 4), Err(Error::Plugin { .. })));
+    assert_matches!(reversed.fit(&data, 4), Err(Error::Plugin { .. }));
     let weights = Array1::from_elem(data.nrows(), 10.0);
-    assert!(matches!(
+    assert_matches!(
         same.fit_weighted(&data, &weights, 4),
         Err(Error::Plugin { .. })
-    ));
+    );
 }
 
 #[test]
@@ -121,11 +122,95 @@ fn labels_of_a_clusterers_own_survive_wrappers_and_weights_of_zero() {
 fn labels_that_make_no_clustering_are_refused() {
     let rows = array![[0.0], [1.0], [2.0]];
     let refusal = |labels| Clustering::from_labels(&Dataset::new(&rows).unwrap(), labels);
-    assert!(matches!(
-        refusal(vec![0, 1]),
-        Err(Error::LengthMismatch { .. })
-    ));
+    assert_matches!(refusal(vec![0, 1]), Err(Error::LengthMismatch { .. }));
     for labels in [vec![0, 2, 0], vec![0, usize::MAX, 2]] {
-        assert_eq!(refusal(labels), Err(Error::EmptyCluster { cluster: 1 }));
+        assert_matches!(refusal(labels), Err(Error::EmptyCluster { cluster: 1, .. }));
     }
+}
+
+#[test]
+fn an_estimator_built_outside_the_crate_gives_the_same_estimate() {
+    let data = blobs(5);
+    let outside = crate::by_index::ByIndex::new(CalinskiHarabasz)
+        .k_range(2..=12)
+        .seed(3);
+    let inside = ByIndex::new(CalinskiHarabasz).k_range(2..=12).seed(3);
+    let found = outside.estimate(&data).unwrap();
+    assert_eq!(found.k(), 5);
+    assert_eq!(found, inside.estimate(&data).unwrap());
+}
+
+#[test]
+fn a_sweep_gives_the_best_centres_at_each_k_until_the_rows_run_out() -> kfind::Result<()> {
+    let rows = array![[0.0], [1.0], [1.0], [10.0], [14.0]];
+    let data = Dataset::new(&rows)?;
+    let solutions = plugin::sweep(&data, 2..=9, 0)?;
+    assert!(solutions.iter().map(|solution| solution.k()).eq(2..=4));
+    for (solution, inertia) in solutions.iter().zip([8.0 + 2.0 / 3.0, 2.0 / 3.0, 0.0]) {
+        approx::assert_abs_diff_eq!(solution.inertia(), inertia, epsilon = 1e-6);
+        let model = solution.to_clustering(&data)?;
+        assert_eq!(model.labels(), data.nearest(&solution.centroids())?);
+        approx::assert_abs_diff_eq!(model.inertia(), inertia, epsilon = 1e-6);
+    }
+    assert_matches!(
+        plugin::sweep(&data, 0..=0, 0),
+        Err(Error::EmptyRange { .. })
+    );
+    assert_eq!(KRange::new(2..).resolve(&data, 30)?, 2..=4);
+
+    let (wider, shorter) = (Array2::eye(5), array![[0.0], [1.0]]);
+    assert_matches!(
+        solutions[2].to_clustering(&Dataset::new(&wider)?),
+        Err(Error::CentreShape { .. })
+    );
+    assert_matches!(
+        solutions[2].to_clustering(&Dataset::new(&shorter)?),
+        Err(Error::TooFewDistinctRows { .. })
+    );
+    Ok(())
+}
+
+#[test]
+fn a_refiner_goes_on_after_bad_centres() -> kfind::Result<()> {
+    let rows = array![[0.0], [2.0], [10.0], [12.0]];
+    let data = Dataset::new(&rows)?;
+    let mut refiner = Refiner::new(&data);
+    for bad in [
+        Array2::zeros((0, 1)),
+        Array2::zeros((5, 1)),
+        Array2::zeros((2, 2)),
+        array![[f64::NAN]],
+    ] {
+        assert!(refiner.refine(&bad).is_err(), "{bad}");
+        assert!(refiner.members().is_empty());
+        assert_eq!(refiner.refine(&array![[0.0], [3.0], [2.0]])?.inertia(), 2.0);
+        assert_eq!(refiner.refine(&array![[99.0]])?.centroids(), array![[6.0]]);
+    }
+    assert_matches!(
+        data.nearest(&Array2::zeros((0, 1))),
+        Err(Error::ZeroClusters)
+    );
+    assert_matches!(
+        data.nearest(&array![[f64::INFINITY]]),
+        Err(Error::NonFiniteCentre { .. })
+    );
+    Ok(())
+}
+
+#[test]
+fn frequencies_count_in_units_of_the_rarest_row() -> kfind::Result<()> {
+    let once = blobs(2);
+    let mut rows = kfind::ndarray::concatenate![kfind::ndarray::Axis(0), once, once];
+    assert!(
+        plugin::frequencies(&Dataset::new(&rows)?)?
+            .weights()
+            .is_none()
+    );
+    rows.push_row(once.row(7)).unwrap();
+    let data = Dataset::new(&rows)?;
+    let counted = plugin::frequencies(&data)?;
+    assert_eq!(counted.nrows(), once.nrows());
+    let total: f64 = counted.weights().unwrap().iter().sum();
+    assert_eq!(total, once.nrows() as f64 + 0.5);
+    Ok(())
 }

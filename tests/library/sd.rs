@@ -71,18 +71,20 @@ fn the_published_recursion_is_stuck_near_eight_whatever_the_data() -> Result<()>
 
 #[test]
 fn as_published_they_take_one_column_only() {
-    let (data, error) = (
-        Array2::<f64>::eye(3),
-        Error::ColumnMismatch {
-            expected: 1,
-            found: 3,
-        },
-    );
-    assert_eq!(
+    let data = Array2::<f64>::eye(3);
+    for outcome in [
         SdIterative::as_published().estimate(&data),
-        Err(error.clone())
-    );
-    assert_eq!(SdRecursive::as_published().estimate(&data), Err(error));
+        SdRecursive::as_published().estimate(&data),
+    ] {
+        assert_matches!(
+            outcome,
+            Err(Error::ColumnMismatch {
+                expected: 1,
+                found: 3,
+                ..
+            })
+        );
+    }
 }
 
 #[test]

@@ -282,50 +282,52 @@ fn bad_input_is_refused_and_leaves_the_summary_as_it_was() {
     let row = array![[1.0, 2.0]];
     let mut summary = summarise(&row, 64, 1);
     let before = summary.clone();
-    let mismatch = Err(Error::ColumnMismatch {
-        expected: 2,
-        found: 1,
-    });
-    assert_eq!(summary.update(&array![[1.0]]), mismatch);
-    assert_eq!(summary.merge(&summarise(&array![[1.0]], 64, 1)), mismatch);
-    assert!(matches!(
+    let narrow = array![[1.0]];
+    for outcome in [
+        summary.update(&narrow),
+        summary.merge(&summarise(&narrow, 64, 1)),
+    ] {
+        assert_matches!(
+            outcome,
+            Err(Error::ColumnMismatch {
+                expected: 2,
+                found: 1,
+                ..
+            })
+        );
+    }
+    assert_matches!(
         summary.update(&array![[0.0, 0.0], [0.0, f64::NAN]]),
         Err(Error::NonFinite {
             row: 1,
             column: 1,
             ..
         })
-    ));
+    );
     let mut refusal = |weights: Array1<f64>| summary.update_weighted(&row, &weights).unwrap_err();
-    assert!(matches!(
-        refusal(array![-1.0]),
-        Error::InvalidWeight { row: 0, .. }
-    ));
-    assert!(matches!(
-        refusal(array![1.0, 1.0]),
-        Error::LengthMismatch { .. }
-    ));
+    assert_matches!(refusal(array![-1.0]), Error::InvalidWeight { row: 0, .. });
+    assert_matches!(refusal(array![1.0, 1.0]), Error::LengthMismatch { .. });
     assert!(refusal(array![1e300]).to_string().contains("total weight"));
     assert_eq!(summary, before);
 
     for capacity in [0, 63, usize::MAX] {
         let error = Summary::new().capacity(capacity).update(&row).unwrap_err();
-        assert!(matches!(
+        assert_matches!(
             error,
             Error::InvalidParameter {
                 name: "capacity",
                 ..
             }
-        ));
+        );
     }
     assert_eq!(
         Summary::<f32>::new().estimate(&PenalizedK::new()),
         Err(Error::NoRows)
     );
-    assert!(matches!(
+    assert_matches!(
         summary.fit(&KMeans::new(), 2),
         Err(Error::TooFewDistinctRows { .. })
-    ));
+    );
 }
 
 #[test]

@@ -107,10 +107,7 @@ fn adjusted_rand_matches_known_values() -> Result<()> {
     let names = [1, 0, 0, 1, 2, 0, 2, 1];
     assert_eq!(adjusted_rand(&names, &[0, 2, 2, 0, 1, 2, 1, 0])?, 1.0);
     assert!(adjusted_rand(&names, &[1, 0, 0, 2, 2, 0, 2, 1])? < 1.0);
-    assert!(matches!(
-        adjusted_rand(&[0], &[]),
-        Err(Error::LengthMismatch { .. })
-    ));
+    assert_matches!(adjusted_rand(&[0], &[]), Err(Error::LengthMismatch { .. }));
     Ok(())
 }
 
@@ -147,11 +144,12 @@ fn the_centroid_index_counts_missing_clusters_at_any_scale() -> Result<()> {
         assert_eq!(centroid_index(&fewer, &truth)?, 2);
     }
     let wider = centroid_index(&array![[0.0]], &array![[0.0, 1.0]]);
-    assert_eq!(
+    assert_matches!(
         wider,
         Err(Error::ColumnMismatch {
             expected: 1,
-            found: 2
+            found: 2,
+            ..
         })
     );
     assert_eq!(

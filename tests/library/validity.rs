@@ -158,25 +158,13 @@ fn degenerate_clusters_get_their_limits() {
 fn unfit_labels_are_refused() {
     let data = array![[0.0], [1.0], [5.0]];
     let outcome = silhouette(&data, &[0, 1]);
-    assert!(matches!(
-        outcome,
-        Err(Error::LengthMismatch { found: 2, .. })
-    ));
+    assert_matches!(outcome, Err(Error::LengthMismatch { found: 2, .. }));
     let outcome = calinski_harabasz(&data, &[4, 4, 4]);
-    assert!(matches!(
-        outcome,
-        Err(Error::InvalidParameter { value: 1.0, .. })
-    ));
+    assert_matches!(outcome, Err(Error::InvalidParameter { value: 1.0, .. }));
     let outcome = davies_bouldin(&data, &[0, 1, 2]);
-    assert!(matches!(
-        outcome,
-        Err(Error::InvalidParameter { value: 3.0, .. })
-    ));
+    assert_matches!(outcome, Err(Error::InvalidParameter { value: 3.0, .. }));
     let outcome = sampled_silhouette(&data, &[0, 0, 1], 0, 0);
-    assert!(matches!(
-        outcome,
-        Err(Error::InvalidParameter { value: 0.0, .. })
-    ));
+    assert_matches!(outcome, Err(Error::InvalidParameter { value: 0.0, .. }));
 }
 
 #[cfg(feature = "rayon")]

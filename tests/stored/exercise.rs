@@ -33,7 +33,7 @@ fn assert_loads_again<T: Serialize + DeserializeOwned + PartialEq>(saved: &T) {
 
 fn probes<F: Float>(rows: usize, columns: usize) -> Array2<F> {
     Array2::from_shape_fn((rows, columns), |(row, column)| {
-        F::from_f64((-1.3_f64).powi((row + column % 7) as i32) - 1.0)
+        F::nearest((-1.3_f64).powi((row + column % 7) as i32) - 1.0)
     })
 }
 

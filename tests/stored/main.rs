@@ -186,7 +186,7 @@ fn version_1_bytes_leave_what_follows_them() {
 fn own_labels_confidence_and_warnings_survive() {
     let rows = array![[0.0], [2.0], [4.0], [20.0]];
     let model = Clustering::from_labels(&Dataset::new(&rows).unwrap(), vec![0, 0, 1, 1]).unwrap();
-    let found = Estimate::new(model, vec![2], Vec::new(), false).unwrap();
+    let found = Estimate::new(model, vec![2], Vec::new(), Limit::NotHit).unwrap();
     let found = found.with_confidence(Confidence::Likely).with_warnings([
         Warning::Outliers { rows: 2 },
         Warning::DominantColumn { column: 0 },

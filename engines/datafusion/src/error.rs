@@ -74,6 +74,10 @@ pub enum Error {
     #[error("this is no usable model: {reason}")]
     InvalidModel { reason: String },
 
+    /// The bytes that one stage of an aggregate passed to the next are damaged.
+    #[error("invalid state of an aggregate: {reason}")]
+    InvalidState { reason: String },
+
     /// No scheduler answers at the address.
     #[error("the scheduler at {address} cannot be reached: {reason}")]
     Unreachable { address: String, reason: String },
@@ -99,7 +103,7 @@ pub enum Error {
 impl From<kfind::Error> for Error {
     fn from(error: kfind::Error) -> Self {
         match error {
-            kfind::Error::ColumnMismatch { expected, found } => {
+            kfind::Error::ColumnMismatch { expected, found, .. } => {
                 Self::UnequalLengths { expected, found }
             }
             kfind::Error::InvalidWeight { value, .. } => Self::InvalidWeight { value },
@@ -118,10 +122,7 @@ impl From<ArrowError> for Error {
 
 impl From<postcard::Error> for Error {
     fn from(error: postcard::Error) -> Self {
-        Self::Kfind(kfind::Error::InvalidState {
-            what: "state of an aggregate",
-            reason: error.to_string(),
-        })
+        Self::InvalidState { reason: error.to_string() }
     }
 }
 

@@ -60,7 +60,7 @@ impl Answer {
             cosine: search.cosine,
         };
         let origin = cluster(&rows, scaling, search).map_err(|error| match error {
-            kfind::Error::ZeroRow { row } => format!(
+            kfind::Error::ZeroRow { row, .. } => format!(
                 "{} {} is the mean of the rows, so it has no direction; drop --standardize or --cosine",
                 table.place_name(),
                 table.place(kept[row])

@@ -95,7 +95,7 @@ impl<'a> Problem<'a> {
         let mut best = self.descend(start, stop)?;
         let (k, mut left) = (best.fit.k(), stop.max_iter - best.fit.iterations);
         let pass = self.points.len() as f64 * k as f64 * (self.points.dim() + 16) as f64;
-        let (mut suggestions, mut batch, mut failures) = (swaps(self.points, &best)?, k, 0);
+        let (mut suggestions, mut batch, mut failures) = (swaps(self.points, &best), k, 0);
 
         for _ in 0..((BUDGET / pass) as usize).max(MIN_TRIALS) {
             if k == 1 || left == 0 || failures == PATIENCE {
@@ -117,7 +117,7 @@ impl<'a> Problem<'a> {
             let trial = self.race(start, Stop::new(left - 1, stop.tolerance), best.fit.error())?;
             left -= 1 + trial.fit.iterations;
             if trial.fit.error() < (1.0 - stop.tolerance) * best.fit.error() {
-                (suggestions, failures) = (swaps(self.points, &trial)?, 0);
+                (suggestions, failures) = (swaps(self.points, &trial), 0);
                 best = trial;
             } else if batch > 1 {
                 batch /= 2;

@@ -5,9 +5,9 @@ use ndarray::Array2;
 use super::descent::{Division, Start};
 use super::spill::members;
 use crate::data::Points;
-use crate::error::Result;
+
 use crate::kernel::blocks;
-use crate::lloyd::{bisect, cheapest_merges};
+use crate::lloyd::{Split, cheapest_merges};
 
 /// A centre to take away, and a cluster to split with it.
 pub(super) struct Swap {
@@ -34,7 +34,7 @@ impl Swap {
 ///
 /// As in plain k-means, a split gains and a merge costs. Here a centre also brings room for rows,
 /// which is worth their number times the price of the place.
-pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Result<Vec<Swap>> {
+pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Vec<Swap> {
     let Division {
         labels,
         fit,
@@ -44,11 +44,13 @@ pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Result<Vec<Swap
     let worth_of_room = |cluster: usize| prices[cluster] * members[cluster].len() as f64;
 
     let work = 16 * blocks::work(points.len(), points.dim(), 2);
-    let splits = blocks::map(members.iter(), work, |rows| bisect(&points.select(rows)));
+    let splits = blocks::map(members.iter(), work, |rows| {
+        Split::towards_farthest_row(points, rows)
+    });
     let mut gains = Vec::new();
     for (cluster, split) in splits.into_iter().enumerate() {
         gains.extend(
-            split?.map(|split| (split.gain + worth_of_room(cluster), cluster, split.centres)),
+            split.map(|split| (split.gain + worth_of_room(cluster), cluster, split.centres)),
         );
     }
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -79,5 +81,5 @@ pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Result<Vec<Swap
             });
         }
     }
-    Ok(swaps)
+    swaps
 }

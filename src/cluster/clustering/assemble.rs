@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::Clustering;
 use super::members::Fingerprint;
 use super::sites::{Anchors, Sites};
-use crate::data::{Dataset, Float, Points, Transform, checked_centres, narrowed, widened};
+use crate::data::{Dataset, Float, Points, Transform, narrowed, widened};
 use crate::error::{Error, Result};
 use crate::kernel::ClusterSums;
 use crate::lloyd::{Fit, Solver, StopReason, flat};
@@ -18,7 +18,7 @@ impl<F: Float> Clustering<F> {
     /// is no row's nearest.
     pub fn new(data: &Dataset<'_, F>, centres: Array2<F>) -> Result<Self> {
         data.points().check_k(centres.nrows())?;
-        let working = checked_centres(&centres, (centres.nrows(), data.ncols()))?;
+        let working = data.checked_centres(&centres)?;
         let labels = data.points().nearest(flat(&working));
         Self::assemble(data.points(), working, None, labels).without_empty_clusters()
     }

@@ -55,7 +55,7 @@ impl<F: Float> Clustering<F> {
             }
             let mut is_finite = true;
             for (entry, distance) in table.iter_mut().zip(distances) {
-                *entry = F::from_f64(distance);
+                *entry = F::nearest(distance);
                 is_finite &= entry.is_finite();
             }
             is_finite

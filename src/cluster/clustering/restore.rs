@@ -27,11 +27,10 @@ impl<F: Float> Clustering<F> {
         if self.seems_made_for(data.points()) {
             return Ok(());
         }
-        Err(Error::Plugin {
-            reason: "the clustering is of other rows or weights than the plug-in was given; \
-                     make it with Clustering::new"
-                .into(),
-        })
+        Err(Error::breach(
+            "the clustering is of other rows or weights than the plug-in was given; \
+                     make it with Clustering::new",
+        ))
     }
 
     /// A spot check: the total weight, and that a few labels, or else the inertia, follow from the rows.

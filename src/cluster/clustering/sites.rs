@@ -62,7 +62,7 @@ impl<F: Float> Sites<F> {
     /// Other working points, rounded to `F`, unless they are then these.
     pub(super) fn unless_equal(&self, points: Array2<f64>) -> Option<Array2<f64>> {
         let limit: f64 = F::max_value().into();
-        let rounded = points.mapv_into(|value| F::from_f64(value.clamp(-limit, limit)).into());
+        let rounded = points.mapv_into(|value| F::nearest(value.clamp(-limit, limit)).into());
         (rounded != self.working).then_some(rounded)
     }
 }

@@ -7,12 +7,14 @@
 
 mod rounding;
 
+use crate::data::statistics::{SystematicDraw, effective_size, quantile};
 use crate::data::{Points, Rng, equal_rows};
-use crate::error::{Result, ensure_memory};
+use crate::error::Result;
 use crate::kernel::{Rows, squared_distance};
+use crate::lloyd::Solver;
 
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
-pub(crate) const HANDFUL: usize = 12;
+const HANDFUL: usize = 12;
 
 /// Up to this many distinct values are too few to be a sample of anything.
 const FEW: usize = 5;
@@ -28,6 +30,9 @@ const WHOLE: f64 = 1e-3;
 
 /// Off a grid, a row is many observations only if it outweighs the ordinary ones by this factor.
 const SPIKE: f64 = 4.0;
+
+/// How many observations the rarest of a few isolated values is taken for.
+pub(super) const SPIKE_OBSERVATIONS: usize = 30;
 
 /// The distinct rows of a table, and how many observations each stands for.
 #[derive(Debug)]
@@ -61,15 +66,21 @@ pub(crate) struct Sample<'a> {
     pub is_complete: bool,
 }
 
-impl<'a> Counts<'a> {
-    /// Checks that there is memory to count `points`, and then to label them.
-    pub(crate) fn ensure_room(points: &Points<'_>) -> Result<()> {
-        let probed = points.len().min(rounding::PROBES) * points.dim();
-        ensure_memory::<f64>(5 * points.len() + 2 * probed)
+impl Sample<'_> {
+    /// What turns an error on the spread rows into an inertia of the table.
+    ///
+    /// Spreading rows and capping weights can add any amount of scatter, which the table lacks.
+    pub(crate) fn inertia_scale(&self) -> Result<f64> {
+        let exact = Solver::for_passes(&self.exact, 1).one_cluster()?.error();
+        let spread = Solver::for_passes(&self.spread, 1).one_cluster()?.error();
+        Ok(self.scale * if exact < spread { exact / spread } else { 1.0 })
     }
+}
 
+impl<'a> Counts<'a> {
     /// Takes one pass over the rows.
-    pub(crate) fn new(points: &'a Points<'a>) -> Self {
+    pub(crate) fn new(points: &'a Points<'a>) -> Result<Self> {
+        points.ensure_room_to_search(2 * points.len().min(rounding::PROBES))?;
         let (rows, weights) = equal_rows(points);
         let steps = rounding::steps(points, &rows, &weights);
         let is_even = weights.iter().all(|&weight| weight == weights[0]);
@@ -81,7 +92,7 @@ impl<'a> Counts<'a> {
         } else {
             SPIKE * heaviest_ordinary(&weights)
         };
-        Self {
+        Ok(Self {
             points,
             rows,
             observations: weights
@@ -92,7 +103,7 @@ impl<'a> Counts<'a> {
             unit,
             steps,
             is_histogram,
-        }
+        })
     }
 
     /// The same, but outside a histogram of counts even the heaviest row is one observation.
@@ -117,9 +128,27 @@ impl<'a> Counts<'a> {
         &self.weights
     }
 
-    /// Whether there are too few distinct rows to test, and they are no histogram.
-    pub(crate) fn is_handful(&self) -> bool {
-        self.rows.len() <= HANDFUL && self.rounding_error() == 0.0
+    /// Each distinct row once, with the weight of all its copies.
+    pub(crate) fn merged(&self) -> Points<'a> {
+        let points = self.points;
+        if self.rows.len() == points.len() {
+            return points.borrowed();
+        }
+        let rows = Vec::from_iter(self.rows.iter().map(|&row| row as usize));
+        points.derive(
+            points.rows().select(&rows),
+            Some(self.weights.clone().into()),
+        )
+    }
+
+    /// The weight of one observation, for methods that take weights as frequencies.
+    pub(crate) fn frequency_unit(&self) -> f64 {
+        let lightest = self.weights.iter().copied().fold(f64::INFINITY, f64::min);
+        if self.is_spikes() {
+            lightest / SPIKE_OBSERVATIONS as f64
+        } else {
+            lightest
+        }
     }
 
     /// Whether a handful of distinct rows are better taken as that many clusters than as a sample.
@@ -129,7 +158,8 @@ impl<'a> Counts<'a> {
     /// are repeated alike only the counts themselves show that.
     pub(crate) fn is_spikes(&self) -> bool {
         let is_repeated = |unit: f64| quantile(&self.weights, 0.5) / unit + WHOLE >= MUCH_REPEATED;
-        self.is_handful()
+        self.rows.len() <= HANDFUL
+            && self.rounding_error() == 0.0
             && !self.is_grouped()
             && (self.rows.len() <= FEW
                 || is_repeated(1.0)
@@ -204,8 +234,7 @@ impl<'a> Counts<'a> {
         let is_complete = self.is_complete_at(size);
         let rate = size as f64 / self.weights.iter().sum::<f64>();
 
-        // One pick at a random place in each unit of chance: steadier than independent draws.
-        let (mut picks, mut covered, mut next) = (Vec::new(), 0.0, rng.uniform());
+        let (mut picks, mut draw) = (Vec::new(), SystematicDraw::new(rng));
         for (&row, &weight) in self.rows.iter().zip(&self.weights) {
             let (row, available) = (row as usize, observations(weight, self.unit));
             let expected = weight * rate * boost(row);
@@ -216,11 +245,10 @@ impl<'a> Counts<'a> {
                 ));
                 continue;
             }
-            covered += expected;
-            while next < covered {
-                picks.push((row, weight / expected));
-                next = next.floor() + 1.0 + rng.uniform();
-            }
+            picks.extend(std::iter::repeat_n(
+                (row, weight / expected),
+                draw.picks(expected),
+            ));
         }
         if self.unit.is_infinite() {
             picks.dedup_by(|next, pick| {
@@ -239,8 +267,8 @@ impl<'a> Counts<'a> {
         // A few rows that outweigh the rest would leave a test with nothing else to count.
         let cap = SPIKE * quantile(&weights, 0.9);
         let mut capped: Vec<f64> = weights.iter().map(|weight| weight.min(cap)).collect();
-        let scale = count_effectively(&mut weights);
-        count_effectively(&mut capped);
+        let scale = scale_to_effective_size(&mut weights);
+        scale_to_effective_size(&mut capped);
 
         let dim = self.points.dim();
         let mut values = Vec::with_capacity(rows.len() * dim);
@@ -264,8 +292,8 @@ impl<'a> Counts<'a> {
 }
 
 /// Scales `weights` to add up to Kish's effective sample size. Returns what they were divided by.
-fn count_effectively(weights: &mut [f64]) -> f64 {
-    let scale = weights.iter().map(|w| w * w).sum::<f64>() / weights.iter().sum::<f64>();
+fn scale_to_effective_size(weights: &mut [f64]) -> f64 {
+    let scale = weights.iter().sum::<f64>() / effective_size(weights.iter().copied());
     weights.iter_mut().for_each(|weight| *weight /= scale);
     scale
 }
@@ -300,13 +328,4 @@ fn heaviest_ordinary(weights: &[f64]) -> f64 {
         }
     }
     ordinary
-}
-
-/// The value that `share` of `values` lie below. There is at least one value.
-pub(crate) fn quantile(values: &[f64], share: f64) -> f64 {
-    let rank = ((values.len() as f64 * share) as usize).min(values.len() - 1);
-    *values
-        .to_vec()
-        .select_nth_unstable_by(rank, f64::total_cmp)
-        .1
 }

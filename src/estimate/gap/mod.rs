@@ -2,16 +2,12 @@
 
 mod uniform_box;
 
-use std::ops::{RangeBounds, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use ndarray::Array1;
 
-use super::counts::Counts;
-use super::pilot::check_range;
-use super::range::KRange;
-use super::scoring::{
-    SPIKE_OBSERVATIONS, at_least, ensure_room, inertia_scale, is_at_limit, merged, peaks,
-};
+use super::counts::{Counts, SPIKE_OBSERVATIONS};
+use super::range::{KRange, range_and_seed_setters};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
 use crate::cluster::Clustering;
@@ -19,6 +15,7 @@ use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Rng};
 use crate::error::{Result, require};
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, Stop};
+use crate::plugin::{check_range, is_at_limit, peaks};
 use uniform_box::UniformBox;
 
 const DEFAULT_LAST: usize = 30;
@@ -90,69 +87,7 @@ impl GapStatistic {
         Self { references, ..self }
     }
 
-    /// The k to try. An open end is 30.
-    #[must_use]
-    pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
-        let range = KRange::new(range);
-        Self { range, ..self }
-    }
-
-    /// Seeds all randomness. The default is 0.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
-
-    fn find<'a>(&self, points: &'a Points<'a>) -> Result<Found<'a>> {
-        let is_valid = (2..=10_000).contains(&self.references);
-        require(
-            is_valid,
-            "references",
-            self.references as f64,
-            "from 2 to 10,000",
-        )?;
-        let range = self.range.resolve(points, DEFAULT_LAST)?;
-        points.check_k(*range.end())?;
-        let sample_size = SAMPLE.max(range.end().saturating_mul(64));
-        ensure_room(
-            points,
-            COPIES * points.len().min(sample_size.saturating_mul(2)),
-            *range.end(),
-        )?;
-
-        let (counts, mut rng) = (Counts::new(points), Rng::new(self.seed));
-        let (observed, size, scale) = if counts.is_spikes() {
-            let size = SPIKE_OBSERVATIONS * counts.rows().len();
-            (merged(points, &counts), size, 1.0)
-        } else {
-            let sample = counts.sample(sample_size, &mut rng);
-            let size = sample.spread.total_weight().round();
-            let scale = inertia_scale(&sample)?;
-            (sample.spread, size as usize, scale)
-        };
-        let sweep = Sweep::over(&observed, range.clone())?;
-
-        // With a centre for each observation a reference has no inertia to compare with.
-        let scorable = 1..=counts.rows().len().min(size.saturating_sub(1));
-        let fits: Vec<&Fit> = sweep
-            .fits()
-            .filter(|fit| scorable.contains(&fit.k()))
-            .collect();
-        let mut curve = self.gaps(&observed, size, &fits, &mut rng)?;
-        curve.iter_mut().for_each(|point| point.inertia *= scale);
-
-        let least = sweep.fits().next().expect("a sweep has a fit");
-        let best = self.choice(&curve).map_or(least, |at| fits[at]);
-        let mut solver = Solver::new(points);
-        let fit = solver.run(at_least(*range.start(), best), FINISH)?;
-        Ok(Found {
-            is_at_an_end: is_at_limit(fit.k(), &range, &scorable),
-            range,
-            solver,
-            fit,
-            curve,
-        })
-    }
+    range_and_seed_setters!("30");
 
     /// The gap of each of `fits` to `observed`, against references of `size` rows.
     fn gaps(
@@ -172,7 +107,7 @@ impl GapStatistic {
             blocks::work(size, observed.dim(), last.saturating_mul(last))
                 .saturating_mul(self.references),
             |mut rng| {
-                ensure_room(observed, COPIES * size, last)?;
+                observed.ensure_room_to_search(COPIES * size)?;
                 // A random number costs about as much as 64 multiply-adds.
                 observed.report_work(blocks::work(size, observed.dim(), 64))?;
                 let mut reference = null.draw(size, &mut rng);
@@ -216,9 +151,47 @@ impl Default for GapStatistic {
 
 impl<F: Float> KEstimator<F> for GapStatistic {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
-        let found = self.find(data.points())?;
-        let k = found.fit.k();
-        let gap_at = |k: usize| found.curve.iter().find(|point| point.k == k);
+        let points = data.points();
+        let is_valid = (2..=10_000).contains(&self.references);
+        require(
+            is_valid,
+            "references",
+            self.references as f64,
+            "from 2 to 10,000",
+        )?;
+        let range = self.range.resolve(data, DEFAULT_LAST)?;
+        points.check_k(*range.end())?;
+        let sample_size = SAMPLE.max(range.end().saturating_mul(64));
+        points.ensure_room_to_search(COPIES * points.len().min(sample_size.saturating_mul(2)))?;
+
+        let (counts, mut rng) = (Counts::new(points)?, Rng::new(self.seed));
+        let (observed, size, scale) = if counts.is_spikes() {
+            let size = SPIKE_OBSERVATIONS * counts.rows().len();
+            (counts.merged(), size, 1.0)
+        } else {
+            let sample = counts.sample(sample_size, &mut rng);
+            let size = sample.spread.total_weight().round();
+            let scale = sample.inertia_scale()?;
+            (sample.spread, size as usize, scale)
+        };
+        let sweep = Sweep::over(&observed, range.clone())?;
+
+        // With a centre for each observation a reference has no inertia to compare with.
+        let scorable = 1..=counts.rows().len().min(size.saturating_sub(1));
+        let fits: Vec<&Fit> = sweep
+            .fits()
+            .filter(|fit| scorable.contains(&fit.k()))
+            .collect();
+        let mut curve = self.gaps(&observed, size, &fits, &mut rng)?;
+        curve.iter_mut().for_each(|point| point.inertia *= scale);
+
+        let least = sweep.fits().next().expect("a sweep has a fit");
+        let best = self.choice(&curve).map_or(least, |at| fits[at]);
+        let mut solver = Solver::new(points);
+        let fit = solver.run(best.at_least(*range.start()), FINISH)?;
+
+        let k = fit.k();
+        let gap_at = |k: usize| curve.iter().find(|point| point.k == k);
         let remark = match gap_at(k) {
             Some(CurvePoint {
                 score,
@@ -234,29 +207,17 @@ impl<F: Float> KEstimator<F> for GapStatistic {
             let point = gap_at(other).filter(|_| other != k && other > 1);
             point.is_some_and(|point| Some(point.score / MARGIN) > point.standard_error)
         };
-        let others = peaks(&found.curve, |point| point.score)
+        let others = peaks(&curve, |point| point.score)
             .into_iter()
             .filter(is_plausible);
         let candidates = [k].into_iter().chain(others).collect();
 
-        let clustering = Clustering::from_fit(found.solver, found.fit);
-        let (hit_limit, objection) =
-            check_range(data, &found.range, self.seed, found.is_at_an_end)?;
-        let estimate = Estimate::new(clustering, candidates, found.curve, hit_limit)?;
-        Ok(estimate
-            .with_score_name("gap")
-            .with_remarks([remark])
-            .with_remarks(objection))
+        let clustering = Clustering::from_fit(solver, fit);
+        let is_at_limit = is_at_limit(k, &range, &scorable);
+        let estimate = Estimate::new(clustering, candidates, curve, is_at_limit)?;
+        let estimate = estimate.with_score_name("gap").with_remarks([remark]);
+        check_range(estimate, data, &range, self.seed)
     }
-}
-
-/// The result of a search, without the float type.
-struct Found<'a> {
-    solver: Solver<'a>,
-    fit: Fit,
-    curve: Vec<CurvePoint>,
-    range: RangeInclusive<usize>,
-    is_at_an_end: bool,
 }
 
 /// The logarithm of the mean error at each k of `range`, where there is any error.

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use crate::data::columns::PrincipalAxes;
+use crate::data::axes::PrincipalAxes;
 use crate::data::{Points, Rng, Transform};
 use crate::kernel::Rows;
 

@@ -2,7 +2,7 @@
 
 use std::f64::consts::FRAC_1_SQRT_2;
 
-use crate::estimate::group::Position;
+use crate::data::statistics::{Spread, Weighted};
 
 /// The factor that brings the statistic of a small sample to its limiting distribution.
 #[derive(Clone, Copy, Debug)]
@@ -16,7 +16,7 @@ pub(super) enum Correction {
 /// The chance that `n` normal values look as far from normal as `sample`, which is worth that many.
 ///
 /// Equal values give 1, since there is nothing in them to split.
-pub(super) fn p_value(mut sample: Vec<Position>, n: f64, correction: Correction) -> f64 {
+pub(super) fn p_value(mut sample: Vec<Weighted>, n: f64, correction: Correction) -> f64 {
     let factor = match correction {
         Correction::Published => 1.0 + 4.0 / n - 25.0 / (n * n),
         Correction::Calibrated => 1.0 + 0.75 / n + 2.25 / (n * n),
@@ -25,15 +25,14 @@ pub(super) fn p_value(mut sample: Vec<Position>, n: f64, correction: Correction)
 }
 
 /// A² of the weighted distribution, or `None` if it has no spread.
-fn statistic(sample: &mut [Position], n: f64) -> Option<f64> {
+fn statistic(sample: &mut [Weighted], n: f64) -> Option<f64> {
     sample.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let total: f64 = sample.iter().map(|(_, weight)| weight).sum();
-    let mean = sample.iter().map(|(x, weight)| weight * x).sum::<f64>() / total;
-    let scatter: f64 = sample
-        .iter()
-        .map(|(x, weight)| weight * (x - mean).powi(2))
-        .sum();
-    let sd = (scatter / total * n / (n - 1.0)).sqrt();
+    let Spread {
+        weight: total,
+        mean,
+        variance,
+    } = Spread::of(sample);
+    let sd = (variance * n / (n - 1.0)).sqrt();
     if sample.first()?.0 == sample.last()?.0 || !sd.is_normal() {
         return None;
     }

@@ -5,12 +5,12 @@ mod normality;
 mod rounds;
 
 use std::collections::BTreeMap;
-use std::ops::{RangeBounds, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use ndarray::Array2;
 
 use super::counts::Sample;
-use super::range::KRange;
+use super::range::{KRange, range_and_seed_setters};
 use super::splitting::{CONVERGE, DEFAULT_LAST_K, Trail, fit_all_rows, on_sample};
 use super::{Estimate, KEstimator};
 use crate::cluster::{Clusterer, KMeans, Lloyd, clustering_in_units};
@@ -93,20 +93,7 @@ impl<C> GMeans<C> {
         self
     }
 
-    /// Starts with the first k of `range`, and never goes past the last. The default is 1 to 1,000.
-    #[must_use]
-    pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
-        Self {
-            range: KRange::new(range),
-            ..self
-        }
-    }
-
-    /// Seeds all randomness but that of a given clusterer. The default is 0.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
+    range_and_seed_setters!("1,000");
 
     /// Has `clusterer` fit each round afresh. By default, Lloyd's algorithm continues from the
     /// centres of the last round.
@@ -138,7 +125,7 @@ impl<F: Float, C: Clusterer<F>> KEstimator<F> for GMeans<C> {
         let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
             self.search_sample(data, sample, range, rng)
         };
-        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let range = self.range.resolve(data, DEFAULT_LAST_K)?;
         let estimate = on_sample(data, range, SAMPLE_SIZE, self.seed, clusterer, search)?;
         Ok(estimate.with_score_name("clusters that fail the test"))
     }
@@ -156,9 +143,7 @@ impl<C> GMeans<C> {
         C: Clusterer<F>,
     {
         let (first, last) = range.into_inner();
-        let weights = sample.exact.weights().map(Into::into);
-        let sampled =
-            data.with_points(sample.exact.derive(sample.exact.rows().borrowed(), weights));
+        let sampled = data.with_points(sample.exact.borrowed());
         let most = sampled.count_distinct(last);
 
         let refit = |solver: &mut Solver<'_>, centres: Array2<f64>| match &self.clusterer {

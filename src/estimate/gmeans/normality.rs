@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use ndarray::{Array1, Array2, Axis, stack};
+use ndarray::{Array2, Axis, aview1, stack};
 use rand::seq::SliceRandom;
 
 use super::anderson_darling::{Correction, p_value};
@@ -64,19 +64,19 @@ impl Test {
             return Ok(None);
         };
         // Where the halves of a Gaussian have their means.
-        let step = &axis * (2.0 * group.variance_along(&axis) / PI).sqrt();
+        let step = &aview1(&axis) * (2.0 * group.variance_along(&axis) / PI).sqrt();
         let mut children = stack![Axis(0), &group.mean - &step, &group.mean + &step];
 
         let p_value = if self.is_published {
             children = two_means(points, rows, children)?;
             p_along(
                 &group,
-                &(&children.row(0) - &children.row(1)),
+                &(&children.row(0) - &children.row(1)).to_vec(),
                 Correction::Published,
             )
-        } else if group.count() < MIN_TESTED {
+        } else if group.count < MIN_TESTED {
             1.0
-        } else if points.dim() < MIN_BLURRING_COLUMNS || group.count() < 4.0 * MIN_TESTED {
+        } else if points.dim() < MIN_BLURRING_COLUMNS || group.count < 4.0 * MIN_TESTED {
             p_along(&group, &axis, Correction::Calibrated)
         } else {
             match p_along(&group, &axis, Correction::Calibrated) / (1.0 - SECOND_SHARE) {
@@ -97,14 +97,14 @@ fn p_towards_a_clump(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> Resu
     let held_out = Group::new(points, held_out);
     let line = Group::new(points, choosing).skewed_axis(rng)?;
     Ok(line
-        .filter(|_| held_out.count() >= MIN_TESTED)
+        .filter(|_| held_out.count >= MIN_TESTED)
         .map_or(1.0, |line| {
             p_along(&held_out, &line, Correction::Calibrated)
         }))
 }
 
-fn p_along(group: &Group<'_>, line: &Array1<f64>, correction: Correction) -> f64 {
-    p_value(group.project(line), group.count(), correction)
+fn p_along(group: &Group<'_>, line: &[f64], correction: Correction) -> f64 {
+    p_value(group.project(line), group.count, correction)
 }
 
 /// Runs 2-means on `rows`, which are not all equal.

@@ -35,7 +35,7 @@ impl Rounds<'_> {
         loop {
             let fit = (self.refit)(&mut self.solver, centres)?;
             let members = self.solver.members(fit.k());
-            let outcomes = self.judge(&members, rng)?;
+            let outcomes = self.test_each(&members, rng)?;
             let numbered = outcomes.into_iter().enumerate();
             let mut failed: Vec<_> = numbered
                 .filter_map(|(cluster, outcome)| Some((cluster, outcome?)))
@@ -85,7 +85,7 @@ impl Rounds<'_> {
                 .iter()
                 .map(|merge| merge.pair.map(|cluster| &members[cluster][..]).concat())
                 .collect();
-            let outcomes = self.judge(&unions, rng)?;
+            let outcomes = self.test_each(&unions, rng)?;
 
             let has_pairs = outcomes.iter().any(Option::is_none);
             let passed = merges
@@ -100,13 +100,13 @@ impl Rounds<'_> {
                 return Ok((fit, has_pairs));
             }
             fit = (self.refit)(&mut self.solver, centres)?;
-            let outcomes = self.judge(&self.solver.members(fit.k()), rng)?;
+            let outcomes = self.test_each(&self.solver.members(fit.k()), rng)?;
             self.record(&fit, outcomes.iter().flatten().count())?;
         }
     }
 
     /// The verdict on each set of rows.
-    fn judge(&mut self, sets: &[Vec<usize>], rng: &mut Rng) -> Result<Vec<Option<Rejection>>> {
+    fn test_each(&mut self, sets: &[Vec<usize>], rng: &mut Rng) -> Result<Vec<Option<Rejection>>> {
         let (test, sample) = (self.test, self.sample);
         let untested = sets
             .iter()

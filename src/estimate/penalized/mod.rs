@@ -5,15 +5,12 @@ mod published;
 
 pub use adaptive::Mechanism;
 
-use std::ops::RangeBounds;
-
 use ndarray::Array2;
 
-use super::counts::Counts;
-use super::range::KRange;
-use super::sweep::plug_in_fit;
-use super::{CurvePoint, Estimate, KEstimator};
-use crate::cluster::{Clusterer, Clustering, KMeans};
+use super::range::{KRange, range_and_seed_setters};
+
+use super::{Estimate, KEstimator};
+use crate::cluster::{Clusterer, Clustering};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Points};
 use crate::error::Result;
 use crate::lloyd::{Fit, Solver, Stop};
@@ -24,7 +21,7 @@ use crate::lloyd::{Fit, Solver, Stop};
 /// for finding the number of clusters" (2020). They are exact for equal, well-separated discs in
 /// the plane and often wrong elsewhere. Unless given a range they search k from 1 to 30, or to the
 /// square root of the number of distinct rows if that is less, and they never widen it. The
-/// [`score`](CurvePoint::score) on their curves is k·Eₖ/E₁.
+/// [`score`](super::CurvePoint::score) on their curves is k·Eₖ/E₁.
 ///
 /// ```
 /// use kfind::{prelude::*, synth::Blobs};
@@ -41,7 +38,7 @@ use crate::lloyd::{Fit, Solver, Stop};
 pub enum Penalty {
     /// Groups the rows at every scale, and takes the level that neighbouring rows agree with best
     /// among those whose clusters are parted by valleys in the density. It needs no range, and
-    /// answers up to k = 1,024 unless given one. Its [`score`](CurvePoint::score) is minus that of
+    /// answers up to k = 1,024 unless given one. Its [`score`](super::CurvePoint::score) is minus that of
     /// the best [`Level`](super::Level) at each k, or 0 where that was overruled.
     #[default]
     Adaptive,
@@ -76,7 +73,7 @@ pub enum Penalty {
 /// # Ok::<(), kfind::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
-pub struct PenalizedK<C = KMeans> {
+pub struct PenalizedK<C = NoClusterer> {
     penalty: Penalty,
     range: KRange,
     seed: u64,
@@ -113,18 +110,7 @@ impl<C> PenalizedK<C> {
         Self { penalty, ..self }
     }
 
-    /// Keeps the answer within `range`, such as `2..=40` or `5..`.
-    #[must_use]
-    pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
-        let range = KRange::new(range);
-        Self { range, ..self }
-    }
-
-    /// Seeds the sampling of rows. A given clusterer keeps its own seed.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
-    }
+    range_and_seed_setters!("where the [`Penalty`] says");
 
     /// Searches the columns only as they are. Otherwise, where one holds nine tenths of the variance,
     /// the default also tries them standardised.
@@ -160,57 +146,20 @@ impl<C> PenalizedK<C> {
 
 impl<F: Float, C: Clusterer<F>> KEstimator<F> for PenalizedK<C> {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
-        Counts::ensure_room(data.points())?;
-        if self.penalty == Penalty::Adaptive {
-            return adaptive::search(self, data);
+        match self.penalty {
+            Penalty::Adaptive => adaptive::search(self, data),
+            _ => published::search(self, data),
         }
-        let fit_at = (self.clusterer.as_ref()).map(|own| move |k| plug_in_fit(own, data, k));
-        let job = Job {
-            points: data.points(),
-            range: self.range,
-            plug_in: fit_at.as_ref().map(|fit_at| fit_at as _),
-        };
-        let found = published::search(&job, data, self.penalty, self.seed)?;
-        let clustering = Clustering::from_fit(found.solver, found.fit);
-        let estimate = Estimate::new(clustering, found.candidates, found.curve, found.hit_limit)?;
-        Ok(estimate
-            .with_remarks(found.remarks)
-            .with_score_name("k · Eₖ / E₁"))
     }
 }
 
-/// What a published rule is asked, without the float type.
-struct Job<'a> {
-    points: &'a Points<'a>,
-    range: KRange,
-    /// The user's clusterer, on all of `points`.
-    plug_in: Option<&'a dyn Fn(usize) -> Result<Fit>>,
-}
+/// The type parameter of a [`PenalizedK`] that was given no clusterer. It has no values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoClusterer {}
 
-/// What it answers: an [`Estimate`] without the float type.
-struct Found<'a> {
-    /// Has labelled every row for `fit`.
-    solver: Solver<'a>,
-    fit: Fit,
-    candidates: Vec<usize>,
-    curve: Vec<CurvePoint>,
-    hit_limit: bool,
-    remarks: Vec<String>,
-}
-
-impl<'a> Job<'a> {
-    /// Carries one level of the search to every row. A plug-in's level stays as it made it.
-    fn finish(&self, level: &Fit) -> Result<(Solver<'a>, Fit)> {
-        if self.plug_in.is_none() {
-            return refine(self.points, level.centres.clone());
-        }
-        let mut solver = Solver::for_passes(self.points, 1);
-        let fit = Fit {
-            iterations: level.iterations,
-            reason: level.reason,
-            ..solver.run(level.centres.clone(), Stop::AT_ONCE)?
-        };
-        Ok((solver, fit))
+impl<F: Float> Clusterer<F> for NoClusterer {
+    fn cluster(&self, _: &Dataset<'_, F>, _: usize) -> Result<Clustering<F>> {
+        match *self {}
     }
 }
 

@@ -2,77 +2,54 @@
 //!
 //! [`Penalty`] cites their work, and states how the procedure is filled in where it is open.
 
-use std::ops::RangeInclusive;
-
-use super::{Found, Job, Penalty};
-use crate::data::{Dataset, Float, Points, Rng};
+use super::{PenalizedK, Penalty, refine};
+use crate::cluster::{Clusterer, Clustering, clustering_in_units};
+use crate::data::{Dataset, Float, Points, Progress, Rng};
 use crate::error::Result;
-use crate::estimate::CurvePoint;
 use crate::estimate::counts::Counts;
-use crate::estimate::pilot::check_range;
-use crate::estimate::scoring::merged;
 use crate::estimate::sweep::Sweep;
+use crate::estimate::{CurvePoint, Estimate};
 use crate::kernel::squared_distance;
-use crate::lloyd::{Fit, Solver, centre};
+use crate::lloyd::{Fit, Solver, Stop, centre};
+use crate::plugin::{check_range, is_at_limit};
 
 const DEFAULT_LAST: usize = 30;
 
 /// The sweep sees every distinct row, if there are no more than twice this many.
 const SAMPLE: usize = 1 << 14;
 
-pub(super) fn search<'a, F: Float>(
-    job: &Job<'a>,
+pub(super) fn search<F: Float, C: Clusterer<F>>(
+    options: &PenalizedK<C>,
     data: &Dataset<'_, F>,
-    penalty: Penalty,
-    seed: u64,
-) -> Result<Found<'a>> {
-    let (mut found, range) = search_range(job, penalty, &mut Rng::new(seed))?;
-    let (hit_limit, objection) = check_range(data, &range, seed, found.hit_limit)?;
-    found.hit_limit = hit_limit;
-    found.remarks.extend(objection);
-    Ok(found)
-}
-
-/// The answer, flagged only if it is at an end of the range, and that range.
-fn search_range<'a>(
-    job: &Job<'a>,
-    penalty: Penalty,
-    rng: &mut Rng,
-) -> Result<(Found<'a>, RangeInclusive<usize>)> {
-    let counts = Counts::new(job.points);
+) -> Result<Estimate<F>> {
+    let (penalty, counts) = (options.penalty, Counts::new(data.points())?);
     let distinct = counts.weights().len();
     // k·Eₖ falls to 0 as k nears the number of rows.
     let default_last = distinct.isqrt().clamp(2, DEFAULT_LAST);
-    let range = job.range.resolve(job.points, default_last)?;
+    let range = options.range.resolve(data, default_last)?;
 
     let size = SAMPLE.max(range.end().saturating_mul(64));
-    let (rows, top) = (
-        distinct.min(size.saturating_mul(2)),
-        range.end() + range.end() / 2,
-    );
-    Sweep::ensure_room(job.points.dim(), rows, top, top - range.start())?;
-    let sample = (job.plug_in.is_none() && distinct.div_ceil(2) > size)
-        .then(|| counts.sample(size, rng))
-        .filter(|sample| sample.exact.check_k(*range.end()).is_ok());
-    let unsampled;
-    let (points, scale) = match &sample {
-        Some(sample) => (&sample.exact, sample.scale),
-        None => {
-            unsampled = merged(job.points, &counts);
-            (&unsampled, 1.0)
+    data.points()
+        .ensure_room_to_search(2 * distinct.min(size.saturating_mul(2)))?;
+    let (points, scale) = (options.clusterer.is_none() && distinct.div_ceil(2) > size)
+        .then(|| counts.sample(size, &mut Rng::new(options.seed)))
+        .filter(|sample| sample.exact.check_k(*range.end()).is_ok())
+        .map_or_else(
+            || (counts.merged(), 1.0),
+            |sample| (sample.exact, sample.scale),
+        );
+    let mut sweep = Sweep::default();
+    if let Some(clusterer) = &options.clusterer {
+        for k in range.clone() {
+            sweep.offer(fit_of(&clustering_in_units(clusterer, data, k)?));
+            data.report(Progress::Tried { k })?;
         }
-    };
-    let sweep = match job.plug_in {
-        Some(fit_at) => {
-            let mut sweep = Sweep::default();
-            sweep.call_at_each(points, range.clone(), fit_at)?;
-            sweep
-        }
-        None => Sweep::over(points, range.clone())?,
-    };
+    } else {
+        sweep = Sweep::over(&points, range.clone())?;
+    }
 
     let fits: Vec<&Fit> = sweep.fits().collect();
-    let (scatter, has_additive) = (scatter(points)?, penalty != Penalty::Multiplicative);
+    let (scatter, has_additive) = (scatter(&points)?, penalty != Penalty::Multiplicative);
     let point = |fit: &&Fit| CurvePoint {
         estimated_k: has_additive.then(|| estimated_k(fit, &fits)).flatten(),
         ..CurvePoint::new(
@@ -85,16 +62,31 @@ fn search_range<'a>(
     let (candidates, remark) = rank(penalty, &curve);
 
     let k = candidates[0];
-    let (solver, fit) = job.finish(fits[k - curve[0].k])?;
-    let found = Found {
-        solver,
-        fit,
-        candidates,
-        curve,
-        hit_limit: (k == *range.end() && k < distinct) || (k == *range.start() && k > 1),
-        remarks: vec![remark.into()],
+    let best = fits[k - curve[0].k];
+    let clustering = if options.clusterer.is_some() {
+        // A plug-in's centres stay as it made them.
+        let mut solver = Solver::for_passes(data.points(), 1);
+        let fit = solver.run(best.centres.clone(), Stop::AT_ONCE)?;
+        Clustering::from_fit(solver, fit).with_stop(best.iterations, best.reason)
+    } else {
+        let (solver, fit) = refine(data.points(), best.centres.clone())?;
+        Clustering::from_fit(solver, fit)
     };
-    Ok((found, range))
+    let is_at_limit = is_at_limit(k, &range, &(1..=distinct));
+    let estimate = Estimate::new(clustering, candidates, curve, is_at_limit)?
+        .with_remarks([remark.into()])
+        .with_score_name("k · Eₖ / E₁");
+    check_range(estimate, data, &range, options.seed)
+}
+
+fn fit_of<F: Float>(clustering: &Clustering<F>) -> Fit {
+    Fit {
+        centres: clustering.wide_centres(),
+        weights: clustering.cluster_weights().to_vec(),
+        errors: clustering.cluster_inertias().to_vec(),
+        iterations: clustering.iterations(),
+        reason: clustering.stop_reason(),
+    }
 }
 
 /// E₁, kept above zero.

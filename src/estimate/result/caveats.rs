@@ -31,6 +31,21 @@ impl fmt::Display for Confidence {
     }
 }
 
+/// Whether the range of k ended before the evidence did. It converts from the truth of that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Limit {
+    /// A wider range would give the same k.
+    NotHit,
+    /// A wider range may give another k.
+    Hit,
+}
+
+impl From<bool> for Limit {
+    fn from(is_hit: bool) -> Self {
+        if is_hit { Self::Hit } else { Self::NotHit }
+    }
+}
+
 /// Something about the data that bears on the answer. It prints as a sentence or two.
 ///
 /// ```

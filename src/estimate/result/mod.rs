@@ -6,7 +6,7 @@ mod report;
 mod stored;
 mod trace;
 
-pub use caveats::{Confidence, Warning};
+pub use caveats::{Confidence, Limit, Warning};
 pub use trace::{Decision, Level, Reading, Trace};
 
 use ndarray::ArrayRef2;
@@ -99,13 +99,13 @@ impl<F: Float> Estimate<F> {
         clustering: Clustering<F>,
         candidates: Vec<usize>,
         curve: Vec<CurvePoint>,
-        hit_limit: bool,
+        limit: impl Into<Limit>,
     ) -> Result<Self> {
         let estimate = Self {
             clustering,
             candidates,
             curve,
-            hit_limit,
+            hit_limit: limit.into() == Limit::Hit,
             remarks: Vec::new(),
             score_name: "score".into(),
             confidence: None,
@@ -113,7 +113,7 @@ impl<F: Float> Estimate<F> {
             trace: None,
         };
         match estimate.contradiction() {
-            Some(reason) => Err(Error::Plugin { reason }),
+            Some(reason) => Err(Error::breach(reason)),
             None => Ok(estimate),
         }
     }
@@ -194,6 +194,12 @@ impl<F: Float> Estimate<F> {
         self.hit_limit
     }
 
+    /// The same, with [`hit_limit`](Self::hit_limit) set and a `remark` that says why.
+    pub(crate) fn cut_short(mut self, remark: String) -> Self {
+        self.hit_limit = true;
+        self.with_remarks([remark])
+    }
+
     pub(crate) fn with_trace(mut self, trace: Trace) -> Self {
         self.trace = Some(trace);
         self
@@ -241,7 +247,7 @@ impl<F: Float> Estimate<F> {
     ) -> Result<Self> {
         self.clustering.check_against(dataset, self.k())?;
         if let Some(reason) = self.contradiction() {
-            return Err(Error::Plugin { reason });
+            return Err(Error::breach(reason));
         }
         if self.clustering.keeps_units() && self.dominant_column().is_none() {
             let dominant = report::dominant_column(

@@ -5,7 +5,8 @@ use std::fmt;
 use ndarray::ArrayRef2;
 
 use super::Estimate;
-use crate::data::columns::{Columns, spot_check};
+use crate::data::columns::Columns;
+use crate::data::statistics::stratified_indices;
 use crate::data::{Float, Points};
 use crate::kernel::squared_distance;
 use crate::lloyd::centre;
@@ -51,7 +52,7 @@ pub(super) fn dominant_column(
     centres: &ArrayRef2<f64>,
 ) -> Option<usize> {
     const ROWS: usize = 512;
-    let mut rows = spot_check(points.len(), ROWS);
+    let mut rows = stratified_indices(points.len(), ROWS);
     // One wild cell would otherwise pass for the scale of its column.
     let remoteness =
         |row: usize| squared_distance(&points.rows().row(row), centre(centres, labels[row]));

@@ -7,9 +7,7 @@ mod split;
 mod tolerance;
 mod walk;
 
-use std::ops::RangeBounds;
-
-use super::range::KRange;
+use super::range::{KRange, range_and_seed_setters};
 use super::{Estimate, KEstimator};
 use crate::data::{DEFAULT_SEED, Dataset, Float};
 use crate::error::Result;
@@ -94,6 +92,8 @@ impl SdIterative {
         })
     }
 
+    range_and_seed_setters!("1,000", 0);
+
     /// The fewest rows that count as a cluster, and that give a walk its first mean and spread. The
     /// default is 10, or 50 as published.
     #[must_use]
@@ -120,6 +120,8 @@ impl SdRecursive {
         })
     }
 
+    range_and_seed_setters!("1,000", 0);
+
     /// The fewest rows that count as a cluster. The default is 10. As published, it has no effect.
     #[must_use]
     pub fn min_size(self, min_size: usize) -> Self {
@@ -140,34 +142,17 @@ impl SdRecursive {
     }
 }
 
-macro_rules! common_items {
-    ($name:ident) => {
-        impl $name {
-            /// Keeps the answer within `range`. The default is 1 to 1,000.
-            #[must_use]
-            pub fn k_range(self, range: impl RangeBounds<usize>) -> Self {
-                Self(Search {
-                    range: KRange::new(range),
-                    ..self.0
-                })
-            }
-
-            /// Seeds all randomness. The default is 0.
-            #[must_use]
-            pub fn seed(self, seed: u64) -> Self {
-                Self(Search { seed, ..self.0 })
-            }
-        }
-
-        impl Default for $name {
-            fn default() -> Self {
-                Self::new()
-            }
-        }
-    };
+impl Default for SdIterative {
+    fn default() -> Self {
+        Self::new()
+    }
 }
-common_items!(SdIterative);
-common_items!(SdRecursive);
+
+impl Default for SdRecursive {
+    fn default() -> Self {
+        Self::new()
+    }
+}
 
 impl<F: Float> KEstimator<F> for SdIterative {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {

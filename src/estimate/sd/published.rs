@@ -1,6 +1,6 @@
 //! The essay's two counts, as it describes them. Both take sorted values.
 
-use crate::estimate::group::Position;
+use crate::data::statistics::Weighted;
 
 /// The running mean and standard deviation of weighted values.
 #[derive(Clone, Copy, Default)]
@@ -11,11 +11,11 @@ struct Running {
 }
 
 impl Running {
-    fn of(values: &[Position]) -> Self {
+    fn of(values: &[Weighted]) -> Self {
         values.iter().fold(Self::default(), Self::with)
     }
 
-    fn with(self, &(value, own_weight): &Position) -> Self {
+    fn with(self, &(value, own_weight): &Weighted) -> Self {
         let (weight, step) = (self.weight + own_weight, value - self.mean);
         let mean = self.mean + step * (own_weight / weight);
         Self {
@@ -35,7 +35,7 @@ impl Running {
 ///
 /// A sample begins as the next `min_size` values, but the walk does not skip them: the essay has
 /// splits on consecutive values, and 22 samples among at most 700.
-pub(super) fn iterative(line: &[Position], min_size: usize, most: usize) -> usize {
+pub(super) fn iterative(line: &[Weighted], min_size: usize, most: usize) -> usize {
     let begun_at = |place: usize| Running::of(&line[place..][..min_size.min(line.len() - place)]);
     let (mut samples, mut current) = (1, begun_at(0));
     for (place, position) in line.iter().enumerate() {
@@ -50,8 +50,8 @@ pub(super) fn iterative(line: &[Position], min_size: usize, most: usize) -> usiz
 
 /// How often the values can be halved, into the first half if that lowers the standard deviation
 /// by more than `tolerance`, or else into the second if that does.
-pub(super) fn recursive(line: &[Position], tolerance: f64) -> usize {
-    let sd = |part: &[Position]| Running::of(part).sd();
+pub(super) fn recursive(line: &[Weighted], tolerance: f64) -> usize {
+    let sd = |part: &[Weighted]| Running::of(part).sd();
     let (first, second) = line.split_at(line.len() / 2);
     let whole = sd(line);
     let tighter = [first, second]

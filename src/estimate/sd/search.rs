@@ -7,14 +7,14 @@ use ndarray::Array1;
 use super::join::join;
 use super::tolerance::Tolerance;
 use crate::cluster::{Clusterer, Exact1d, KMeans};
+use crate::data::statistics::Weighted;
 use crate::data::{Dataset, Float, Points, Progress, Rng, Transform};
 use crate::error::{Error, Result, require};
 use crate::estimate::Estimate;
 use crate::estimate::counts::{Counts, Sample};
-use crate::estimate::group::Position;
 use crate::estimate::pilot::Pilot;
 use crate::estimate::range::KRange;
-use crate::estimate::scoring::inertia_scale;
+
 use crate::estimate::splitting::{
     CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
 };
@@ -65,7 +65,7 @@ impl Search {
     pub(super) fn published<F: Float>(
         &self,
         data: &Dataset<'_, F>,
-        count: impl Fn(&[Position], usize) -> usize,
+        count: impl Fn(&[Weighted], usize) -> usize,
     ) -> Result<Estimate<F>> {
         if data.ncols() != 1 {
             return Err(Error::ColumnMismatch {
@@ -73,15 +73,15 @@ impl Search {
                 found: data.ncols(),
             });
         }
-        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let range = self.range.resolve(data, DEFAULT_LAST_K)?;
         let size = data.nrows().max(SAMPLE_SIZE);
         ensure_room(data.points(), size)?;
-        let sample = Counts::new(data.points())
+        let sample = Counts::new(data.points())?
             .sample(size, &mut Rng::new(self.seed))
             .exact;
         let values = sample.rows().view::<F>();
         let position = |(row, &value): (usize, &F)| (value.into(), sample.weight(row));
-        let mut line: Vec<Position> = values.iter().enumerate().map(position).collect();
+        let mut line: Vec<Weighted> = values.iter().enumerate().map(position).collect();
         line.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
 
         let count = count(&line, range.end() + 1);
@@ -104,7 +104,7 @@ impl Search {
         data: &Dataset<'_, F>,
         propose: impl Fn(&Points<'_>, usize, &mut Rng) -> Result<Vec<Array1<f64>>>,
     ) -> Result<Estimate<F>> {
-        let range = self.range.resolve(data.points(), DEFAULT_LAST_K)?;
+        let range = self.range.resolve(data, DEFAULT_LAST_K)?;
         let pilot = Pilot::new(data, &range, self.seed)?;
         let size = pilot.k.saturating_mul(ROWS_PER_CLUSTER).max(SAMPLE_SIZE);
         let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
@@ -140,7 +140,7 @@ impl Search {
                 .count(),
         );
 
-        let (mut trail, scale) = (Trail::default(), inertia_scale(sample)?);
+        let (mut trail, scale) = (Trail::default(), sample.inertia_scale()?);
         let joined = join(
             &sample.spread,
             stacked(&pieces),
@@ -155,7 +155,7 @@ impl Search {
         let (clusters, outliers): (Vec<_>, Vec<_>) = joined
             .groups
             .into_iter()
-            .partition(|group| group.count().round() >= self.min_size as f64);
+            .partition(|group| group.count.round() >= self.min_size as f64);
         let means: Vec<_> = clusters.into_iter().map(|group| group.mean).collect();
         let hit_limit = joined.was_forced || means.len().max(1) < first || objection.is_some();
         let (centres, stop) = if means.is_empty() {

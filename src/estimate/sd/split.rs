@@ -3,9 +3,10 @@
 use ndarray::Array1;
 
 use super::tolerance::{Side, Tolerance};
+use crate::data::statistics::{Spread, Weighted, effective_size};
 use crate::data::{Points, Rng};
 use crate::error::Result;
-use crate::estimate::group::{Group, Position};
+use crate::estimate::group::Group;
 use crate::kernel::blocks;
 
 /// Deep enough for any data but a long geometric series, and it bounds the time on one.
@@ -37,14 +38,14 @@ impl Splitter<'_> {
         else {
             return Ok(vec![group.mean]);
         };
-        let mut placed: Vec<(Position, usize)> = group
+        let mut placed: Vec<(Weighted, usize)> = group
             .project(&axis)
             .into_iter()
             .zip(rows.iter().copied())
             .collect();
         let Group { mean, .. } = { group };
         placed.sort_unstable_by(|a, b| a.0.0.total_cmp(&b.0.0));
-        let (line, rows): (Vec<Position>, Vec<usize>) = placed.into_iter().unzip();
+        let (line, rows): (Vec<Weighted>, Vec<usize>) = placed.into_iter().unzip();
         let Some(cut) = best_cut(&line) else {
             return Ok(vec![mean]);
         };
@@ -61,7 +62,7 @@ impl Splitter<'_> {
 }
 
 /// How many of the sorted, centred values go to the left of the cut that leaves the least variance.
-fn best_cut(line: &[Position]) -> Option<usize> {
+fn best_cut(line: &[Weighted]) -> Option<usize> {
     let total: f64 = line.iter().map(|(_, weight)| weight).sum();
     let (mut weight, mut moment) = (0.0, 0.0);
     let gains = (1..line.len()).filter_map(|cut| {
@@ -74,23 +75,11 @@ fn best_cut(line: &[Position]) -> Option<usize> {
     gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, cut)| cut)
 }
 
-fn clarity(line: &[Position], cut: usize, tolerance: Tolerance) -> f64 {
-    let describe = |part: &[Position]| {
-        let sum = |term: &dyn Fn(f64, f64) -> f64| {
-            part.iter()
-                .map(|&(x, weight)| weight * term(x, weight))
-                .sum::<f64>()
-        };
-        let total = sum(&|_, _| 1.0);
-        let mean = sum(&|x, _| x) / total;
-        let variance = sum(&|x, _| (x - mean).powi(2)) / total;
-        (
-            mean,
-            Side {
-                count: total * total / sum(&|_, weight| weight),
-                variance,
-            },
-        )
+fn clarity(line: &[Weighted], cut: usize, tolerance: Tolerance) -> f64 {
+    let describe = |part: &[Weighted]| {
+        let Spread { mean, variance, .. } = Spread::of(part);
+        let count = effective_size(part.iter().map(|&(_, weight)| weight));
+        (mean, Side { count, variance })
     };
     let ((left_mean, left), (right_mean, right)) = (describe(&line[..cut]), describe(&line[cut..]));
     tolerance.clarity(left, right, right_mean - left_mean)
@@ -108,7 +97,7 @@ mod tests {
                 let mut values: Vec<f64> = (0..n).map(|_| rng.uniform()).collect();
                 values.sort_by(f64::total_cmp);
                 let mean = values.iter().sum::<f64>() / f64::from(n);
-                let line: Vec<Position> = values.iter().map(|value| (value - mean, 1.0)).collect();
+                let line: Vec<Weighted> = values.iter().map(|value| (value - mean, 1.0)).collect();
                 clarity(&line, best_cut(&line).unwrap(), Tolerance { extra: 0.0 }) > 1.0
             };
             let cuts = (0..3000).filter(|_| is_cut()).count();

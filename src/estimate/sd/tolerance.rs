@@ -1,8 +1,7 @@
 //! The one judgement of the mended methods: does a cut lower the standard deviation enough?
 
-use ndarray::Array1;
-
-use crate::estimate::group::{Group, unit};
+use crate::data::axes::normalize;
+use crate::estimate::group::Group;
 
 /// Either side of a cut, seen along the line across it.
 #[derive(Clone, Copy, Debug)]
@@ -43,18 +42,15 @@ impl Tolerance {
 
     /// The [`clarity`](Self::clarity) of two groups along the line between their means.
     pub(super) fn clarity_between(self, a: &Group<'_>, b: &Group<'_>) -> f64 {
-        let difference: Array1<f64> = &a.mean - &b.mean;
+        let mut line = (&a.mean - &b.mean).to_vec();
+        let length = normalize(&mut line);
         // In many dimensions, the noise in the two means alone puts them well apart.
-        let noise = |group: &Group| group.variance / group.count();
-        let distance = (difference.dot(&difference) - noise(a) - noise(b))
-            .max(0.0)
-            .sqrt();
-        unit(difference).map_or(0.0, |line| {
-            let side = |group: &Group| Side {
-                count: group.count(),
-                variance: group.variance_along(&line),
-            };
-            self.clarity(side(a), side(b), distance)
-        })
+        let noise = |group: &Group| group.variance / group.count;
+        let distance = (length * length - noise(a) - noise(b)).max(0.0).sqrt();
+        let side = |group: &Group| Side {
+            count: group.count,
+            variance: group.variance_along(&line),
+        };
+        self.clarity(side(a), side(b), distance)
     }
 }

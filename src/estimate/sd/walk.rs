@@ -88,7 +88,7 @@ impl Walker<'_> {
         for _ in 0..MAX_STEPS {
             let group = Group::new(self.points, &rows);
             // A few rows are nearer to their own mean than the next row will be.
-            let variance = group.variance * (1.0 + 2.0 / (group.count() - 1.0).max(1.0));
+            let variance = group.variance * (1.0 + 2.0 / (group.count - 1.0).max(1.0));
             let next = within(
                 &distances_from(self.points, &group.mean.to_vec()),
                 stretch * stretch * variance,

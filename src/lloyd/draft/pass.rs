@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayRef2, Axis, CowArray};
 use super::MIN_CLUSTER_SIZE;
 use super::members::Members;
 use crate::data::Points;
-use crate::data::columns::spot_check;
+use crate::data::statistics::stratified_indices;
 use crate::error::Result;
 use crate::kernel::{Cohort, QuantisedRows, Rows, Sketch, blocks, squared_distance};
 use crate::lloyd::{centre, flat};
@@ -40,7 +40,7 @@ impl<'a> Pass<'a> {
         bytes: &'a QuantisedRows,
         centres: &'a Array2<f64>,
     ) -> Option<Self> {
-        let probes = spot_check(points.len(), PROBES)
+        let probes = stratified_indices(points.len(), PROBES)
             .into_iter()
             .map(|row| row as u32);
         Some(Self {

@@ -288,7 +288,7 @@ impl<F: Float> Method<F> {
         } else {
             data.ncols()
         };
-        data.slice(s![.., ..columns]).mapv(F::from_f64)
+        data.slice(s![.., ..columns]).mapv(F::nearest)
     }
 }
 

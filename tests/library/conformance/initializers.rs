@@ -47,12 +47,13 @@ fn any_other_k_is_refused() {
     let rows = column(&[2365.0; 3]);
     check(|init| {
         assert_eq!(starts(init, &rows, 0, 0), Err(Error::ZeroClusters));
-        assert_eq!(
+        assert_matches!(
             starts(init, &rows, 2, 0),
             Err(Error::TooFewDistinctRows {
                 k: 2,
                 distinct: 1,
-                rows: 3
+                rows: 3,
+                ..
             })
         );
     });

@@ -1,6 +1,9 @@
 //! Changes to the data that must not change the answer.
 
+use std::collections::BTreeSet;
+
 use kfind::ndarray::{Array2, Axis, array, s};
+use kfind::synth::Blobs;
 
 use crate::conformance::catalogue::{
     Method, assert_same_partition, check, clear_data, estimators, methods,
@@ -89,5 +92,34 @@ fn adding_a_constant_column() {
             method,
             &[&|x| kfind::ndarray::concatenate![Axis(1), *x, Array2::from_elem((120, 1), 0.1)]],
         );
+    });
+}
+
+/// As three blobs close in, the answer changes. Around that point, a rule that depends on units or
+/// on the order of the columns would show it.
+#[test]
+fn changes_of_units_near_the_limit_of_what_can_be_told_apart() {
+    let changes: [&Change; 4] = [&|x| x * 0.0037, &|x| x * 1e25, &|x| x - 17.3, &|x| {
+        x.slice(s![.., ..;-1]).to_owned()
+    }];
+    let is_included = |method: &Method<f64>| {
+        is_free_of_units(method) && !method.is("Cosine") && !method.is("GapStatistic")
+    };
+    check(estimators::<f64>(1..=6), is_included, |method| {
+        let mut answers = BTreeSet::new();
+        for (seed, spacing) in (0..).zip([0.5, 2.0, 2.6, 3.0, 3.4, 3.8, 4.2, 5.0, 12.0]) {
+            let blobs = Blobs::gaussians(3, 2).size(60).spacing(spacing).seed(seed);
+            let data = method.fitted(&blobs.generate().unwrap().points);
+            let k = method.run(&data, 3).k();
+            for (place, change) in changes.iter().enumerate() {
+                assert_eq!(
+                    method.run(&change(&data), 3).k(),
+                    k,
+                    "change {place} at {spacing}"
+                );
+            }
+            answers.insert(k);
+        }
+        assert!(answers.len() > 1, "no limit was crossed: {answers:?}");
     });
 }

@@ -15,27 +15,27 @@ fn data_that_is_empty_or_not_finite() {
         assert_eq!(error(Array2::zeros((0, 2))), Error::NoRows);
         assert_eq!(error(Array2::zeros((2, 0))), Error::NoColumns);
         let all_nan = Array2::from_elem((4, 2), f32::NAN);
-        assert!(matches!(
+        assert_matches!(
             error(all_nan),
             Error::NonFinite {
                 row: 0,
                 column: 0,
                 ..
             }
-        ));
+        );
 
         let model = method.run(&array![[1.0]], 1);
         for value in [f32::NAN, f32::INFINITY] {
             let data = array![[1.0], [value], [5.0]];
             for error in [model.predict(&data).unwrap_err(), error(data)] {
-                assert!(matches!(
+                assert_matches!(
                     error,
                     Error::NonFinite {
                         row: 1,
                         column: 0,
                         ..
                     }
-                ));
+                );
             }
         }
     });
@@ -50,19 +50,19 @@ fn weights_that_are_no_weights() {
                 .unwrap_err()
         };
         assert_eq!(error(array![0.0, 0.0]), Error::ZeroWeights);
-        assert!(matches!(
+        assert_matches!(
             error(array![1.0]),
             Error::LengthMismatch {
                 expected: 2,
                 found: 1,
                 ..
             }
-        ));
+        );
         for value in [-1.0, f64::NAN, f64::INFINITY] {
-            assert!(matches!(
+            assert_matches!(
                 error(array![1.0, value]),
                 Error::InvalidWeight { row: 1, .. }
-            ));
+            );
         }
     });
 }
@@ -77,14 +77,7 @@ fn more_clusters_than_distinct_rows_or_none() {
         };
         assert_eq!(error(0), Error::ZeroClusters);
         for k in [3, 5, usize::MAX] {
-            assert_eq!(
-                error(k),
-                Error::TooFewDistinctRows {
-                    k,
-                    distinct: 2,
-                    rows: 4
-                }
-            );
+            assert_matches!(error(k), Error::TooFewDistinctRows { k: asked, distinct: 2, rows: 4, .. } if asked == k);
         }
     });
 }
@@ -96,7 +89,7 @@ fn ranges_without_a_k() {
             let error = method
                 .try_estimate(&column(&[-1.0, 2.0]), None)
                 .unwrap_err();
-            assert_eq!(error, Error::EmptyRange { first, last });
+            assert_matches!(error, Error::EmptyRange { first: a, last: b, .. } if (a, b) == (first, last));
         });
     }
 }
@@ -105,11 +98,12 @@ fn ranges_without_a_k() {
 fn wider_data_for_a_method_of_one_column() {
     check(methods::<f64>(), Method::takes_one_column, |method| {
         let error = method.try_run(&clear_data(20), None, 3).unwrap_err();
-        assert_eq!(
+        assert_matches!(
             error,
             Error::ColumnMismatch {
                 expected: 1,
-                found: 3
+                found: 3,
+                ..
             }
         );
     });
@@ -123,21 +117,18 @@ fn sizes_past_the_limits_or_any_memory() {
                 .try_run(&aview0(&1.0).broadcast(shape).unwrap(), None, 1)
                 .unwrap_err()
         };
-        assert!(matches!(
+        assert_matches!(
             error((MAX_ROWS + 1, 1)),
             Error::TooLarge { what: "rows", .. }
-        ));
-        assert!(matches!(
+        );
+        assert_matches!(
             error((1, MAX_COLUMNS + 1)),
             Error::TooLarge {
                 what: "columns",
                 ..
             }
-        ));
-        assert!(matches!(
-            error((MAX_ROWS, MAX_COLUMNS)),
-            Error::OutOfMemory { .. }
-        ));
+        );
+        assert_matches!(error((MAX_ROWS, MAX_COLUMNS)), Error::OutOfMemory { .. });
     });
 }
 

@@ -37,6 +37,7 @@ pub fn warranted<T, F: Float>(outcome: Result<T>, input: &Input<F>, dice: &Dice)
             most,
             k,
             rows,
+            ..
         } => !(least.saturating_mul(k)..=most.saturating_mul(k)).contains(&rows),
         _ => false,
     };

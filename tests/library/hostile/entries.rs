@@ -80,7 +80,7 @@ fn excuse<T, F: Float>(outcome: &Result<T>, input: &Input<F>, chooser: &mut Choo
             chooser.is_mapped || has_blurred_rows(input)
         }
         Err(Error::Overflow) => chooser.is_given,
-        Err(Error::Plugin { reason }) if reason.contains("other units") => {
+        Err(Error::Plugin { reason, .. }) if reason.contains("other units") => {
             chooser.is_paired && chooser.is_mapped
         }
         _ => false,

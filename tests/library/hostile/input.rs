@@ -135,7 +135,7 @@ pub fn magnitude<F: Float>(dice: &mut Dice) -> f64 {
 
 fn finite<F: Float>(value: f64) -> F {
     let greatest: f64 = F::max_value().into();
-    F::from_f64(value.clamp(-greatest, greatest))
+    F::nearest(value.clamp(-greatest, greatest))
 }
 
 pub fn table<F: Float>(dice: &mut Dice, rows: usize, columns: usize) -> Array2<F> {

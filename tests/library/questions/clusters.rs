@@ -77,10 +77,7 @@ fn one_part_of_a_split_continues_and_a_stranger_does_not() {
     let later = fit(&[-3.0, -2.0, 2.0, 3.0, 800.0, 801.0], 3);
     assert_eq!(later.matching(&earlier).unwrap(), [None, Some(0), None]);
     let wide = Clustering::from_centroids(array![[0.0, 0.0]]).unwrap();
-    assert!(matches!(
-        later.matching(&wide),
-        Err(Error::ColumnMismatch { .. })
-    ));
+    assert_matches!(later.matching(&wide), Err(Error::ColumnMismatch { .. }));
     for (_, model) in models() {
         assert_eq!(
             model.matching(&model).unwrap(),
@@ -213,10 +210,10 @@ fn centres_alone_make_a_model_at_any_scale() {
     let refusal = |centres: Array2<f32>| Clustering::from_centroids(centres).unwrap_err();
     assert_eq!(refusal(Array2::zeros((0, 2))), Error::ZeroClusters);
     assert_eq!(refusal(Array2::zeros((2, 0))), Error::NoColumns);
-    assert!(matches!(
+    assert_matches!(
         refusal(array![[0.0], [f32::NAN]]),
         Error::NonFiniteCentre { centre: 1, .. }
-    ));
+    );
 }
 
 #[test]

@@ -117,14 +117,14 @@ fn a_row_with_gaps_is_judged_by_the_cells_that_it_has() {
         .unwrap();
     let blank = array![[0.0, f64::NAN], [0.0, 0.0], [f64::NAN, f64::NAN]];
     assert_eq!(model.assign_incomplete(&blank).unwrap(), [None; 3]);
-    assert!(matches!(
+    assert_matches!(
         model.assign_incomplete(&array![[1.0, 1.0], [f64::NAN, f64::INFINITY]]),
         Err(Error::NonFinite {
             row: 1,
             column: 1,
             ..
         })
-    ));
+    );
 }
 
 #[test]
@@ -165,16 +165,16 @@ fn odd_requests_give_the_obvious_result_or_an_error() {
             model.exemplars(&narrow, 1).err(),
             model.profile(&narrow).err(),
         ] {
-            assert_eq!(error, Some(Error::ColumnMismatch { expected, found }));
+            assert_matches!(error, Some(Error::ColumnMismatch { expected: a, found: b, .. }) if (a, b) == (expected, found));
         }
         for error in [
             model.nearest(&data, 7).err(),
             model.merged(7).err(),
             model.merged(0).err(),
         ] {
-            assert!(matches!(error, Some(Error::InvalidParameter { .. })));
+            assert_matches!(error, Some(Error::InvalidParameter { .. }));
         }
-        assert!(matches!(model.breaks(), Err(Error::ColumnMismatch { .. })));
+        assert_matches!(model.breaks(), Err(Error::ColumnMismatch { .. }));
     }
     let model = Clustering::from_centroids(column(&[0.0, 1.0])).unwrap();
     assert_eq!(model.assign(&column(&[1e300])), Err(Error::Overflow));

@@ -110,16 +110,18 @@ fn a_tally_that_does_not_fit_is_refused() {
     ));
     assert_eq!(tally, model.tally(&rows).unwrap());
 
-    let empty = |cluster| Err(Error::EmptyCluster { cluster });
     assert_eq!(refusal(Ok(Tally::new())), Err(Error::NoRows));
-    assert_eq!(refusal(model.tally(&column(&[]))), empty(0));
-    assert_eq!(
-        refusal(model.tally_weighted(&column(&[]), &Array1::zeros(0))),
-        empty(0)
+    assert_matches!(
+        refusal(model.tally(&column(&[]))),
+        Err(Error::EmptyCluster { cluster: 0, .. })
     );
-    assert_eq!(
+    assert_matches!(
+        refusal(model.tally_weighted(&column(&[]), &Array1::zeros(0))),
+        Err(Error::EmptyCluster { cluster: 0, .. })
+    );
+    assert_matches!(
         refusal(model.tally_weighted(&rows, &array![1.0, 0.0])),
-        empty(1)
+        Err(Error::EmptyCluster { cluster: 1, .. })
     );
     let huge = model.tally_weighted(&column(&[3.0, 9.0]), &array![f64::MAX, 1.0]);
     assert_eq!(refusal(huge), Err(Error::Overflow));
@@ -127,10 +129,10 @@ fn a_tally_that_does_not_fit_is_refused() {
 
 #[test]
 fn an_estimate_takes_only_a_clustering_of_its_shape() {
-    let found = Estimate::new(two_centres(), vec![2, 3], Vec::new(), false).unwrap();
+    let found = Estimate::new(two_centres(), vec![2, 3], Vec::new(), Limit::NotHit).unwrap();
     let model = counted(found.clustering(), &column(&[1.0, 9.0, 12.0]));
     let fewer = found.clone().with_clustering(model.merged(1).unwrap());
-    assert!(matches!(fewer, Err(Error::CentreShape { .. })));
+    assert_matches!(fewer, Err(Error::CentreShape { .. }));
     let found = found.with_clustering(model.clone()).unwrap();
     assert_eq!(
         (found.clustering(), found.candidates()),

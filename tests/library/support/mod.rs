@@ -9,6 +9,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use kfind::ndarray::{ArrayRef1, ArrayRef2};
 use kfind::prelude::*;
 
+/// Fails with the value, unless it matches the pattern.
+macro_rules! assert_matches {
+    ($value:expr, $pattern:pat $(if $guard:expr)? $(,)?) => {
+        match $value {
+            $pattern $(if $guard)? => {}
+            other => panic!("{other:?} is not {}", stringify!($pattern)),
+        }
+    };
+}
+
 /// Runs `check` on every item, and then fails with the names of all that it panicked on.
 pub fn check_all<T>(
     items: impl IntoIterator<Item = T>,
@@ -55,7 +65,7 @@ pub fn assert_consistent<F: Float>(
     );
     match model.predict(data) {
         // Only a row of weight zero can have no direction.
-        Err(kfind::Error::ZeroRow { row }) => assert!(!counted.contains(&row)),
+        Err(kfind::Error::ZeroRow { row, .. }) => assert!(!counted.contains(&row)),
         predicted if has_own_labels => assert_eq!(predicted.unwrap().len(), data.nrows()),
         predicted => assert_eq!(predicted.unwrap(), model.labels()),
     }

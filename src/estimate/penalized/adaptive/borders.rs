@@ -6,13 +6,13 @@ use super::cloud::{self, Cloud, Cluster};
 use super::geodesic;
 use super::line::Line;
 use super::mechanism::Mechanism;
-use super::prepare::weighted_quantile;
 use super::thresholds::{
     FEW_ROWS, MINOR, NARROW, PARTED, PLAIN, RIVALS, SIGNIFICANT, WIDE_APART, WRAPPED,
 };
+use crate::data::statistics::weighted_quantile;
 use crate::error::Result;
-use crate::estimate::sweep::halve;
 use crate::kernel::{blocks, squared_distance};
+use crate::lloyd::{Split, centre};
 
 /// Where two clusters meet.
 #[derive(Clone, Copy, Debug)]
@@ -274,14 +274,16 @@ impl<'c> Map<'c> {
     pub(super) fn is_plain(&self) -> bool {
         let (cloud, points) = (self.cloud, &self.cloud.points);
         let separations = blocks::map(self.clusters.iter(), cloud.work(256), |cluster| {
-            let Some(halves) = halve(points, &cluster.rows, |row| points.weight(row)) else {
+            let Some(halves) = Split::across_principal_axis(points, &cluster.rows) else {
                 return 0.0;
             };
-            let mut sides = halves.is_second.iter();
-            let (second, first) = cluster
-                .rows
-                .iter()
-                .partition(|_| sides.next() == Some(&true));
+            let distance =
+                |row, half| squared_distance(cloud.row(row), centre(&halves.centres, half));
+            let is_first = |&&row: &&usize| distance(row, 0) <= distance(row, 1);
+            let (first, second): (Vec<_>, Vec<_>) = cluster.rows.iter().partition(is_first);
+            if first.is_empty() || second.is_empty() {
+                return 0.0;
+            }
             let line = Line::new(cloud, &cloud.cluster(first), &cloud.cluster(second));
             cluster.weight * line.separation().min(PARTED)
         });

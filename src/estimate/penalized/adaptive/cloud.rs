@@ -6,7 +6,7 @@ use super::graph::Graph;
 use super::mechanism::Rule;
 use super::thresholds::{BULK, FLAT, KNOT, NEIGHBOURS};
 use crate::data::Points;
-use crate::data::columns::spot_check;
+use crate::data::statistics::{effective_size, stratified_indices};
 use crate::kernel::{blocks, squared_distance};
 
 /// A sample in `f64`, with its graph. Weights count observations.
@@ -93,7 +93,7 @@ impl<'a> Cloud<'a> {
                 rows.iter()
                     .map(|&row| squared_distance(self.row(row), &centre)),
             ),
-            observations: weight * weight / weights().map(|w| w * w).sum::<f64>(),
+            observations: effective_size(weights()),
             rows,
             centre,
             weight,
@@ -156,7 +156,7 @@ pub(super) fn means(points: &Points<'_>, groups: &[Vec<usize>]) -> Array2<f64> {
 fn dimension(points: &Points<'_>, graph: &Graph) -> f64 {
     let mut is_used = vec![false; points.len()];
     let mut steps = Vec::new();
-    for row in spot_check(points.len(), 96) {
+    for row in stratified_indices(points.len(), 96) {
         // Two steps that share a row are not independent.
         let Some(link) = graph.nearest[row].iter().find(|link| !is_used[link.to]) else {
             continue;

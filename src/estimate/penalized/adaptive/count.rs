@@ -8,10 +8,10 @@ use super::thresholds::{
     BULK, CLEAR, FEW_ROWS, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
 };
 use super::{cloud, knots, prepare, strays};
+use crate::data::statistics::weighted_quantile;
 use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Counts;
-use crate::estimate::sweep::Sweep;
 use crate::estimate::{Decision, Reading, Trace};
 use crate::kernel::Rows;
 use crate::lloyd::flat;
@@ -49,7 +49,7 @@ impl<'a> Survey<'a> {
         rule: Rule,
         rng: &mut Rng,
     ) -> Result<Self> {
-        let counts = Counts::new(points).each_once();
+        let counts = Counts::new(points)?.each_once();
         let values = knots::repeated_values(points, &counts, FEW_VALUES);
         let Some(values) = values.filter(|_| rule.uses(Mechanism::RepeatedValues)) else {
             return Self::of_sample(points, &counts, last, rule, rng);
@@ -80,7 +80,8 @@ impl<'a> Survey<'a> {
         let (mut size, mut pieces) = (SAMPLE, PIECES);
         loop {
             let rows = counts.sample_len(size);
-            Sweep::ensure_room(points.dim(), rows, pieces.min(rows), 2)?;
+            // The sample is held as it is and spread out, and is copied to be indexed and split.
+            points.ensure_room_to_search(4 * rows + 9 * pieces.min(rows))?;
             let sample = prepare::draw(points, counts, size, rule, rng);
             let (reduced, scatter) = prepare::reduce(&sample.spread);
             let count = count(&Cloud::new(reduced, rule), &sample.exact, pieces)?;
@@ -183,7 +184,7 @@ fn count_knots(
         let score = Scorer::new(cloud).score(&cloud::labels(&parts, cloud.len()));
         // A row alone is an outlier, unless it is repeated.
         let weights = (0..cloud.len()).map(|row| (exact.weight(row), 1.0));
-        let usual = prepare::weighted_quantile(weights.collect(), 0.5);
+        let usual = weighted_quantile(weights.collect(), 0.5);
         parts.retain(|rows| rows.len() > 1 || exact.weight(rows[0]) >= 2.0 * usual);
         count.replace(parts, Decision::Knots, score);
     }

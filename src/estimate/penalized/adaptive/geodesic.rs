@@ -8,8 +8,8 @@ use std::collections::BinaryHeap;
 
 use super::cloud::{Cloud, Cluster};
 use super::line::Mark;
-use super::prepare::weighted_quantile;
 use super::windows;
+use crate::data::statistics::weighted_quantile;
 
 /// Infinite if the links across the border lead to only a small part of either side.
 pub(super) fn depth(cloud: &Cloud<'_>, labels: &[usize], [lower, upper]: [&Cluster; 2]) -> f64 {

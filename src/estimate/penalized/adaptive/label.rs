@@ -6,9 +6,10 @@ use ndarray::Array2;
 
 use super::cloud::means;
 use super::count::Count;
-use super::prepare::{nearest, weighted_quantile};
+use super::prepare::nearest;
 use super::thresholds::STRAY;
 use crate::cluster::{Clustering, StopReason};
+use crate::data::statistics::weighted_quantile;
 use crate::data::{Float, Points, Transform};
 use crate::error::{Error, Result};
 use crate::estimate::penalized::refine;

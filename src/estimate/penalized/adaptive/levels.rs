@@ -103,7 +103,7 @@ fn sweep(cloud: &Cloud<'_>, solver: &mut Solver<'_>, top: usize) -> Result<Sweep
             sweep.descend(solver, below..=above, stride(parts))?;
         }
     }
-    sweep.mend_rises(solver)?;
+    sweep.repair_rises(solver)?;
     Ok(sweep)
 }
 

@@ -36,7 +36,8 @@ pub(super) use mechanism::Rule;
 
 use super::PenalizedK;
 use crate::cluster::{Clusterer, KMeans, clustering_in_units};
-use crate::data::columns::{Columns, spot_check};
+use crate::data::columns::Columns;
+use crate::data::statistics::stratified_indices;
 use crate::data::{Dataset, Float, Progress, Rng, Transform};
 use crate::error::Result;
 use crate::estimate::{Estimate, Warning};
@@ -50,7 +51,7 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     data: &Dataset<'_, F>,
 ) -> Result<Estimate<F>> {
     let (rule, points) = (options.rule, data.points());
-    let last = DEFAULT_LAST.max(*options.range.resolve(points, DEFAULT_LAST)?.end());
+    let last = DEFAULT_LAST.max(*options.range.resolve(data, DEFAULT_LAST)?.end());
     let mut rng = Rng::new(options.seed);
     let survey = Survey::new(points, last, rule, &mut rng)?;
 
@@ -61,7 +62,7 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
         // A few hundred rows tell whether one column dominates.
         let kept = survey.count.groups.concat();
         let columns = |most: usize| {
-            let rows = spot_check(kept.len(), most)
+            let rows = stratified_indices(kept.len(), most)
                 .into_iter()
                 .map(|place| kept[place]);
             Columns::without_wild_cells::<F>(&survey.rows.select(&Vec::from_iter(rows)))
@@ -86,7 +87,7 @@ fn answer<F: Float, C: Clusterer<F>>(
     survey: Survey<'_>,
 ) -> Result<Estimate<F>> {
     let points = data.points();
-    let range = options.range.resolve(points, DEFAULT_LAST)?;
+    let range = options.range.resolve(data, DEFAULT_LAST)?;
     let shown = survey.count.groups.len();
     let k = shown.clamp(*range.start(), *range.end());
     let mut warnings = Vec::from_iter((k != shown).then_some(Warning::OutsideRange { shown }));

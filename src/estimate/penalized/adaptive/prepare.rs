@@ -4,9 +4,11 @@ use ndarray::Array2;
 
 use super::mechanism::{Mechanism, Rule};
 use super::thresholds::{AXES, BULK, REMOTE_SHARE};
-use crate::data::columns::{Columns, PrincipalAxes, spot_check};
+use crate::data::axes::PrincipalAxes;
+use crate::data::columns::Columns;
+use crate::data::statistics::{quantile, stratified_indices, weighted_quantile};
 use crate::data::{Points, Rng};
-use crate::estimate::counts::{Counts, Sample, quantile};
+use crate::estimate::counts::{Counts, Sample};
 use crate::kernel::{ClusterSums, Rows, Search, blocks, distances_to_centres, squared_distance};
 use crate::lloyd::flat;
 
@@ -27,7 +29,9 @@ pub(super) fn draw<'a>(
     let landmarks = landmarks.centres_at(&Vec::from_iter(0..landmarks.len()));
     let nearest = nearest(points, &landmarks);
     let probe = |at: usize| (nearest[counts.rows()[at] as usize].1, counts.weights()[at]);
-    let probes = spot_check(counts.rows().len(), size).into_iter().map(probe);
+    let probes = stratified_indices(counts.rows().len(), size)
+        .into_iter()
+        .map(probe);
     let least = weighted_quantile(probes.collect(), 1.0 - REMOTE_SHARE);
     let is_remote = |row: usize| nearest[row].1 >= least;
     let boost = (8.0 * counts.share(is_remote)).recip().max(1.0);
@@ -50,20 +54,6 @@ pub(super) fn nearest(points: &Points<'_>, centres: &Array2<f64>) -> Vec<(usize,
         )
     });
     parts.concat()
-}
-
-/// The least value that `share` of the weight lies at or below, or infinity if there is none.
-/// Each value comes with its weight.
-pub(super) fn weighted_quantile(mut values: Vec<(f64, f64)>, share: f64) -> f64 {
-    values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = share * values.iter().map(|(_, weight)| weight).sum::<f64>();
-    let reached = values.iter().find(|(_, weight)| {
-        left -= weight;
-        left <= 0.0
-    });
-    reached
-        .or(values.last())
-        .map_or(f64::INFINITY, |value| value.0)
 }
 
 /// `points`, which are in `f64`, along their first [`AXES`] principal axes if they span more. Also

@@ -3,7 +3,7 @@
 use super::cloud::Cloud;
 use super::mechanism::Mechanism;
 use super::thresholds::{FLAT_MODULARITY, LEAST_ROOM, MARGIN, MODULARITY, NEIGHBOURS, PROBES};
-use crate::data::columns::spot_check;
+use crate::data::statistics::stratified_indices;
 use crate::kernel::pairwise::Panel;
 use crate::kernel::{ClusterSums, blocks, squared_distance};
 use crate::lloyd::flat;
@@ -51,7 +51,7 @@ pub(super) struct Scorer<'c> {
 impl<'c> Scorer<'c> {
     pub(super) fn new(cloud: &'c Cloud<'c>) -> Self {
         let stride = cloud.len().div_ceil(PROBES).min(LONGEST_STRIDE);
-        let landmarks = spot_check(cloud.len(), cloud.len() / stride);
+        let landmarks = stratified_indices(cloud.len(), cloud.len() / stride);
         // Far ranks weigh little, so one stands for those around it.
         let step = |rank: usize| 1 + rank / 8;
         let first = NEIGHBOURS / stride;
@@ -64,7 +64,7 @@ impl<'c> Scorer<'c> {
         ));
 
         let ranked = cloud.points.select(&landmarks);
-        let rows = spot_check(cloud.len(), PROBES);
+        let rows = stratified_indices(cloud.len(), PROBES);
         let probes = blocks::map(rows.chunks(16), cloud.work(PROBES), |rows| {
             let values = cloud.points.centres_at(rows);
             let table = Panel::new(ranked.rows(), flat(&values)).distances(0..ranked.len());

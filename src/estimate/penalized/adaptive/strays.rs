@@ -4,9 +4,9 @@ use super::cloud::{self, Cloud};
 use super::knots::Knot;
 use super::line::Line;
 use super::mechanism::Mechanism;
-use super::prepare::weighted_quantile;
 use super::thresholds::{BULK, KNOT, NEIGHBOURS, PARTED, STRAY};
 use crate::data::Points;
+use crate::data::statistics::weighted_quantile;
 
 /// For each row, whether its neighbours are several times further off than those of most rows.
 pub(super) fn find(cloud: &Cloud<'_>) -> Vec<bool> {

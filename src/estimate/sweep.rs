@@ -5,20 +5,15 @@
 //! top, and the merges take away the spare ones, so the way down avoids the local optima that
 //! separate fits get stuck in.
 
-mod halve;
-
-pub(crate) use halve::halve;
-
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use ndarray::{Array2, Axis};
 
-use crate::cluster::{Clusterer, clustering_in_units};
-use crate::data::{Dataset, Float, Points, Progress};
-use crate::error::{Error, Result, ensure_memory};
+use crate::data::{Points, Progress};
+use crate::error::{Error, Result};
 use crate::kernel::blocks;
-use crate::lloyd::{Fit, Solver, Stop, cheapest_merges};
+use crate::lloyd::{Fit, Solver, Split, Stop, cheapest_merges};
 
 /// The way up need only spread the centres.
 const UPWARD: Stop = Stop::new(4, 1e-2);
@@ -38,6 +33,10 @@ impl Sweep {
             .distinct(0..points.len())
             .take(last + last / 2 + 2)
             .count();
+        // It keeps the centres of every level, and copies the rows to index and to split them.
+        let levels = top.saturating_sub(first) / 2 + 8;
+        points
+            .ensure_room_to_search(top.saturating_mul(levels).saturating_add(2 * points.len()))?;
         let (mut sweep, mut solver) = (Self::default(), Solver::new(points));
         let mut top = sweep.ascend(&mut solver, points.centres_at(&[0]), top)?;
         if top < first {
@@ -49,34 +48,11 @@ impl Sweep {
             }
         }
         sweep.descend(&mut solver, first..=top, |_| 1)?;
-        sweep.mend_rises(&mut solver)?;
+        sweep.repair_rises(&mut solver)?;
         sweep
             .levels
             .retain(|k, _| (first.min(top)..=last).contains(k));
         Ok(sweep)
-    }
-
-    /// Checks that there is memory to sample `rows` rows and keep `levels` fits of up to `top`.
-    pub(crate) fn ensure_room(dim: usize, rows: usize, top: usize, levels: usize) -> Result<()> {
-        // The sample is held as it is and spread out, and is copied to be indexed and halved.
-        let vectors = top.saturating_mul(levels / 2 + 8).saturating_add(4 * rows);
-        ensure_memory::<f64>(vectors.saturating_mul(dim + 4))
-    }
-
-    /// One call of `fit_at` for each k of `range` that has not been tried.
-    pub(crate) fn call_at_each(
-        &mut self,
-        points: &Points<'_>,
-        range: RangeInclusive<usize>,
-        fit_at: impl Fn(usize) -> Result<Fit>,
-    ) -> Result<()> {
-        for k in range {
-            if self.get(k).is_none() {
-                self.offer(fit_at(k)?);
-                points.report(Progress::Tried { k })?;
-            }
-        }
-        Ok(())
     }
 
     pub(crate) fn get(&self, k: usize) -> Option<&Fit> {
@@ -136,7 +112,7 @@ impl Sweep {
     }
 
     /// Replaces each fit that is worse than the one below by a split of that one.
-    pub(crate) fn mend_rises(&mut self, solver: &mut Solver<'_>) -> Result<()> {
+    pub(crate) fn repair_rises(&mut self, solver: &mut Solver<'_>) -> Result<()> {
         let tried: Vec<usize> = self.levels.keys().copied().collect();
         for pair in tried.windows(2) {
             let coarse = &self.levels[&pair[0]];
@@ -151,22 +127,6 @@ impl Sweep {
     }
 }
 
-/// What `clusterer` makes of `data` at `k`, checked.
-pub(crate) fn plug_in_fit<F: Float>(
-    clusterer: &(impl Clusterer<F> + ?Sized),
-    data: &Dataset<'_, F>,
-    k: usize,
-) -> Result<Fit> {
-    let clustering = clustering_in_units(clusterer, data, k)?;
-    Ok(Fit {
-        centres: clustering.wide_centres(),
-        weights: clustering.cluster_weights().to_vec(),
-        errors: clustering.cluster_inertias().to_vec(),
-        iterations: clustering.iterations(),
-        reason: clustering.stop_reason(),
-    })
-}
-
 /// `fit`, the solver's last, with up to `count` of its clusters halved. `None` if none can be.
 fn split(solver: &mut Solver<'_>, fit: &Fit, count: usize) -> Result<Option<Fit>> {
     if count == 0 {
@@ -176,7 +136,7 @@ fn split(solver: &mut Solver<'_>, fit: &Fit, count: usize) -> Result<Option<Fit>
     let halves = blocks::map(
         solver.members(fit.k()).into_iter().enumerate(),
         blocks::work(points.len(), points.dim(), 128),
-        |(cluster, rows)| Some((cluster, halve(points, &rows, |row| points.weight(row))?)),
+        |(cluster, rows)| Some((cluster, Split::across_principal_axis(points, &rows)?)),
     );
     let mut halves: Vec<_> = halves.into_iter().flatten().collect();
     points.report_work(blocks::work(points.len(), points.dim(), 1024))?;
@@ -187,9 +147,9 @@ fn split(solver: &mut Solver<'_>, fit: &Fit, count: usize) -> Result<Option<Fit>
 
     let mut centres = fit.centres.clone();
     for (cluster, halves) in halves.iter().take(count) {
-        centres.row_mut(*cluster).assign(&halves.centres[0]);
+        centres.row_mut(*cluster).assign(&halves.centres.row(0));
         centres
-            .push_row(halves.centres[1].view())
+            .push_row(halves.centres.row(1))
             .expect("the halves are as wide as the centres");
     }
     run_if_possible(solver, centres)
