@@ -290,11 +290,8 @@ impl<'a, F: Float> Dataset<'a, F> {
 
     /// A weighted sum of terms that are 2 to the `exponent` too large, for the caller's weights.
     pub(crate) fn restore_sum(&self, sum: f64, exponent: i32) -> Result<f64> {
-        let restored = libm::scalbn(sum, -exponent - self.weight_exponent);
-        restored
-            .is_finite()
-            .then_some(restored)
-            .ok_or(Error::Overflow)
+        let sum = libm::scalbn(sum, -exponent - self.weight_exponent);
+        sum.is_finite().then_some(sum).ok_or(Error::Overflow)
     }
 }
 
@@ -303,12 +300,10 @@ pub(crate) fn bring_into_range(weights: &mut [f64]) -> i32 {
     let heaviest = weights.iter().copied().fold(0.0, f64::max);
     let is_safe = (SAFE_MAGNITUDE.recip()..SAFE_MAGNITUDE).contains(&heaviest);
     let exponent = if is_safe { 0 } else { -libm::ilogb(heaviest) };
-    if !is_safe {
-        for weight in &mut *weights {
+    for weight in weights {
+        if !is_safe {
             *weight = libm::scalbn(*weight, exponent);
         }
-    }
-    for weight in weights {
         *weight = weight.max(SAFE_MAGNITUDE.powi(-4));
     }
     exponent

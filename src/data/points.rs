@@ -164,12 +164,8 @@ impl<'a> Points<'a> {
         }
         // Labels, bounds and moves for each row, one index, and a few tables of centres.
         let (len, dim) = (self.len(), self.dim());
-        let per_row = 24
-            + if Forest::suits(&self.rows) {
-                8 * dim
-            } else {
-                dim
-            };
+        let index_bytes = if Forest::suits(&self.rows) { 8 } else { 1 };
+        let per_row = 24 + index_bytes * dim;
         ensure_memory::<u8>(
             len.saturating_mul(per_row)
                 .saturating_add(k.min(len).saturating_mul(48 * dim)),
@@ -217,6 +213,11 @@ impl<'a> Points<'a> {
         }
     }
 
+    /// Tells the observer that `chosen` of `k` start centres have been found.
+    pub(crate) fn report_seeding(&self, chosen: usize, k: usize) -> Result<()> {
+        self.report(Progress::Seeding { chosen, k })
+    }
+
     /// Counts `work` within a long step, and tells the observer whenever much has added up.
     ///
     /// A step that cannot stop halfway may drop the error: every later report repeats it.
@@ -250,12 +251,9 @@ impl<'a> Points<'a> {
 
     /// The nearest of row-major `centres` for every point.
     pub(crate) fn nearest(&self, centres: &[f64]) -> Vec<usize> {
-        Search::new(
-            &self.rows,
-            self.quantised(centres.len() / self.dim(), 1),
-            centres,
-        )
-        .labels_reporting(|work| drop(self.report_work(work)))
+        let bytes = self.quantised(centres.len() / self.dim(), 1);
+        Search::new(&self.rows, bytes, centres)
+            .labels_reporting(|work| drop(self.report_work(work)))
     }
 
     /// The rows as bytes, if `passes` more passes with `k` centres gain by them.

@@ -77,8 +77,9 @@ impl Transform {
     /// Working centres in the caller's coordinates. A direction stays a unit vector.
     pub(crate) fn invert<F: Float>(&self, centres: &ArrayRef2<F>) -> Array2<F> {
         map_rows(centres, |rows, dim| {
-            rows.chunks_exact_mut(dim)
-                .for_each(|row| self.invert_row(row))
+            for row in rows.chunks_exact_mut(dim) {
+                self.invert_row(row);
+            }
         })
     }
 

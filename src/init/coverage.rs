@@ -31,10 +31,8 @@ impl<'a> Coverage<'a> {
     pub(super) fn add(&mut self, seed: usize) -> usize {
         self.seeds.push(seed);
         let points = self.points;
-        let (centre, block) = (
-            points.rows().row(seed),
-            blocks::rows_per_block(points.dim(), 1),
-        );
+        let centre = points.rows().row(seed);
+        let block = blocks::rows_per_block(points.dim(), 1);
         let parts = blocks::ranges(points.len(), block).zip(self.distances.chunks_mut(block));
         let work = blocks::work(points.len(), points.dim(), 1);
         let costliest = blocks::map(parts, work, |(rows, nearest)| {
@@ -50,13 +48,9 @@ impl<'a> Coverage<'a> {
             }
             costliest
         });
-        costliest
-            .into_iter()
-            .fold(
-                (0.0, 0),
-                |best, next| if next.0 > best.0 { next } else { best },
-            )
-            .1
+        let costlier =
+            |best: (f64, usize), next: (f64, usize)| if next.0 > best.0 { next } else { best };
+        costliest.into_iter().fold((0.0, 0), costlier).1
     }
 }
 

@@ -53,7 +53,7 @@ impl Urn {
 }
 
 /// `count` rows that all differ, or as many as there are.
-pub(crate) fn distinct_rows(points: &Points<'_>, count: usize, rng: &mut Rng) -> Vec<usize> {
+pub(super) fn distinct_rows(points: &Points<'_>, count: usize, rng: &mut Rng) -> Vec<usize> {
     let (urn, mut spare) = (Urn::of_rows(points), rng.fork());
     let draws = repeat_with(|| urn.draw(rng)).take(count.saturating_mul(2).saturating_add(16));
     // Where draws keep repeating, put every row in the order in which it would first come up.

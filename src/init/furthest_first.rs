@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::Initializer;
 use super::coverage::Coverage;
 use super::draw::{Urn, distinct_rows};
-use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Rng, narrowed};
 use crate::error::{Result, require};
 use crate::kernel::blocks;
 
@@ -103,7 +103,7 @@ fn traverse(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Array2<f64>>
         let mut next = Urn::of_rows(points).draw(rng);
         for chosen in 1..=k {
             next = coverage.add(next);
-            points.report(Progress::Seeding { chosen, k })?;
+            points.report_seeding(chosen, k)?;
         }
         Ok(points.centres_at(coverage.seeds()))
     })

@@ -8,7 +8,7 @@ use ndarray::Array2;
 use super::Initializer;
 use super::coverage::Coverage;
 use super::draw::{Urn, distinct_rows};
-use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Rng, narrowed};
 use crate::error::{Error, Result, require};
 use crate::lloyd::{Solver, Stop};
 
@@ -177,10 +177,7 @@ impl GreedyTrials {
                     && kept.seeds().len() < k
                 {
                     kept.add(seed);
-                    points.report(Progress::Seeding {
-                        chosen: kept.seeds().len(),
-                        k,
-                    })?;
+                    points.report_seeding(kept.seeds().len(), k)?;
                 }
             }
             if kept.seeds().len() == k {
@@ -197,10 +194,7 @@ impl GreedyTrials {
                 .enumerate()
                 .map(|(row, distance)| points.weight(row) * distance);
             kept.add(Urn::new(costs).draw(rng));
-            points.report(Progress::Seeding {
-                chosen: kept.seeds().len(),
-                k,
-            })?;
+            points.report_seeding(kept.seeds().len(), k)?;
         }
         Ok(points.centres_at(kept.seeds()))
     }

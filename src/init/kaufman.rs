@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, aview1};
 use super::Initializer;
 use super::coverage::{Coverage, distances_from};
 use super::draw::stand_in;
-use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Rng, narrowed};
 use crate::error::Result;
 use crate::kernel::blocks;
 use crate::lloyd::{Solver, flat};
@@ -53,12 +53,9 @@ const BATCH: usize = 8;
 
 fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
     let mean = Solver::for_passes(points, 1).one_cluster()?.centres;
-    let closeness: Vec<f64> = distances_from(points, flat(&mean))
-        .iter()
-        .map(|distance| -distance)
-        .collect();
+    let closeness = -Array1::from(distances_from(points, flat(&mean)));
     let mut coverage = Coverage::new(points);
-    coverage.add(first_greatest(&closeness));
+    coverage.add(first_greatest(&closeness.to_vec()));
 
     let weights = Array1::from_shape_fn(points.len(), |row| points.weight(row));
     let lightest = weights.fold(f64::INFINITY, |least, &weight| least.min(weight));
@@ -101,7 +98,7 @@ fn greedy_seeds(points: &Points<'_>, k: usize) -> Result<Vec<usize>> {
             }
         }
         coverage.add(first_greatest(&gains));
-        points.report(Progress::Seeding { chosen, k })?;
+        points.report_seeding(chosen, k)?;
     }
     Ok(coverage.seeds().to_vec())
 }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::Initializer;
 use super::pooled::pooled_seeds;
-use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Rng, narrowed};
 use crate::error::{Result, ensure_memory};
 use crate::kernel::{Potential, Sketch, blocks};
 use crate::lloyd::{Solver, Stop};
@@ -100,10 +100,7 @@ fn greedy_seeds(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Vec<usiz
                 break;
             };
             seeds.push(potential.take_best(&candidates));
-            points.report(Progress::Seeding {
-                chosen: seeds.len(),
-                k,
-            })?;
+            points.report_seeding(seeds.len(), k)?;
         }
         Ok(seeds)
     })

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 use std::iter::repeat_with;
 
 use super::draw::Urn;
-use crate::data::{Points, Progress, Rng};
+use crate::data::{Points, Rng};
 use crate::error::{Result, ensure_memory};
 use crate::kernel::{Hit, QuantisedRows, Sketch, blocks};
 
@@ -39,10 +39,7 @@ pub(super) fn pooled_seeds(
             && let Some(seed) = pool.take_best()
         {
             seeds.push(seed);
-            points.report(Progress::Seeding {
-                chosen: seeds.len(),
-                k,
-            })?;
+            points.report_seeding(seeds.len(), k)?;
         }
         let distances = pool.distances.iter().copied().enumerate();
         if seeds.len() == before || !bytes.resolves(distances.clone()) {

@@ -49,15 +49,13 @@ impl Centred {
                 }
             }
         }
-        let (mut shift, total) = (
-            self.sum(
-                simd,
-                &[],
-                #[inline(always)]
-                |_, weights| weights,
-            ),
-            self.total_weight(),
+        let mut shift = self.sum(
+            simd,
+            &[],
+            #[inline(always)]
+            |_, weights| weights,
         );
+        let total = self.total_weight();
         for (shift, mean) in shift.iter_mut().zip(&mut self.mean) {
             *shift /= total;
             *mean += *shift;

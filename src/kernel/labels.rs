@@ -8,10 +8,21 @@ use super::rows::Rows;
 pub(crate) const UNASSIGNED: u32 = u32::MAX;
 
 /// A row whose label has changed, and the label that it had.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Move {
     pub row: u32,
     pub from: u32,
+}
+
+impl Move {
+    /// The move of a row that was in no cluster.
+    #[inline]
+    pub(crate) fn joining(row: usize) -> Self {
+        Self {
+            row: row as u32,
+            from: UNASSIGNED,
+        }
+    }
 }
 
 /// Overwrites the `labels` of `rows` from `first` on with `new` ones, and records the changes.
@@ -35,8 +46,8 @@ pub(super) fn overwrite<S: Simd>(
 ) {
     // One word of changes at a time, because which rows change is hard to predict.
     for (run, (labels, new)) in labels.chunks_mut(64).zip(new.chunks(64)).enumerate() {
-        let ((old_vectors, old_tail), (new_vectors, new_tail)) =
-            (labels.as_chunks(), new.as_chunks());
+        let (old_vectors, old_tail) = labels.as_chunks();
+        let (new_vectors, new_tail) = new.as_chunks();
         let mut changed = 0;
         for (i, (old, new)) in old_vectors.iter().zip(new_vectors).enumerate() {
             let differ =

@@ -190,11 +190,8 @@ impl<'a> Potential<'a> {
     ) -> usize {
         let (dim, lanes, zero) = (self.rows.dim(), S::f32s::LEN, S::f32s::splat(simd, 0.0));
         let columns = &self.columns[strip * dim..][..dim];
-        let (weights, costs, new_costs) = (
-            &self.weights[strip],
-            &self.costs[strip],
-            &mut new_costs[..COUNT],
-        );
+        let (weights, costs) = (&self.weights[strip], &self.costs[strip]);
+        let new_costs = &mut new_costs[..COUNT];
         let mut seeds = [&points[..dim]; COUNT];
         for seed in 0..COUNT {
             seeds[seed] = &points[seed * dim..][..dim];

@@ -26,7 +26,16 @@ pub(super) struct Layout<'a> {
     pub order: Option<&'a [u32]>,
 }
 
-impl Layout<'_> {
+impl<'a> Layout<'a> {
+    /// The rows of `points` in their own order.
+    pub(super) fn unsorted(points: &'a Points<'_>) -> Self {
+        Self {
+            rows: points.rows(),
+            weights: points.weights(),
+            order: None,
+        }
+    }
+
     pub(super) fn weight(&self, row: usize) -> f64 {
         self.weights.map_or(1.0, |weights| weights[row])
     }
@@ -42,25 +51,15 @@ impl<'a> Engine<'a> {
         if passes >= 8 && Forest::suits(points.rows()) {
             let (forest, weights) = points.forest();
             let owners = Owners::new(forest);
-            let (rows, order) = (forest.rows(), Some(forest.order()));
-            (
-                Self::Tree { forest, owners },
-                Layout {
-                    rows,
-                    weights,
-                    order,
-                },
-            )
+            let layout = Layout {
+                rows: forest.rows(),
+                weights,
+                order: Some(forest.order()),
+            };
+            (Self::Tree { forest, owners }, layout)
         } else {
-            let (rows, weights) = (points.rows(), points.weights());
-            (
-                Self::Scan(Bounds::new(points.len(), passes)),
-                Layout {
-                    rows,
-                    weights,
-                    order: None,
-                },
-            )
+            let bounds = Bounds::new(points.len(), passes);
+            (Self::Scan(bounds), Layout::unsorted(points))
         }
     }
 

@@ -7,7 +7,7 @@ use super::solver::admit;
 use super::totals::Totals;
 use super::{centre, flat};
 use crate::data::Points;
-use crate::kernel::{Move, Search, UNASSIGNED, blocks};
+use crate::kernel::{Move, Search, blocks};
 
 /// Centres that are running means of the rows that batches have given them.
 #[derive(Debug)]
@@ -80,24 +80,14 @@ impl<'a> Learner<'a> {
         for (&row, &label) in batch.iter().zip(found.iter().flatten()) {
             self.labels[row as usize] = label;
         }
-        let joins = |part: &[u32]| {
-            part.iter()
-                .map(|&row| Move {
-                    row,
-                    from: UNASSIGNED,
-                })
-                .collect()
-        };
+        let join = |&row: &u32| Move::joining(row as usize);
+        let joins = Vec::from_iter(parts.map(|part| part.iter().map(join).collect()));
+        // The rows were drawn by weight, so each counts once.
         let layout = Layout {
             rows,
             weights: None,
             order: None,
         };
-        Totals::of_batch(
-            layout,
-            &self.labels,
-            flat(&self.centres),
-            &parts.map(joins).collect::<Vec<_>>(),
-        )
+        Totals::of_batch(layout, &self.labels, flat(&self.centres), &joins)
     }
 }

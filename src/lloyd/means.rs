@@ -1,6 +1,6 @@
 //! The update step: from labels, which need not be those of the nearest centres, to their means.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayRef2};
 
 use super::engine::Layout;
 use super::fit::{Fit, StopReason};
@@ -8,23 +8,14 @@ use super::solver::admit;
 use super::totals::Totals;
 use super::{centre, flat};
 use crate::data::Points;
-use crate::kernel::{Move, UNASSIGNED, blocks};
+use crate::kernel::{Move, blocks};
 
 impl Fit {
     /// The means of the clusters that `labels` name. None is empty, and each is about one of `centres`.
     pub(crate) fn of_labels(points: &Points<'_>, labels: &[u32], centres: &Array2<f64>) -> Self {
-        let layout = Layout {
-            rows: points.rows(),
-            weights: points.weights(),
-            order: None,
-        };
-        let join = |row| Move {
-            row: row as u32,
-            from: UNASSIGNED,
-        };
         let parts = blocks::ranges(labels.len(), blocks::rows_per_block(points.dim(), 0));
-        let joins: Vec<Vec<Move>> = parts.map(|rows| rows.map(join).collect()).collect();
-        let totals = Totals::of_batch(layout, labels, flat(centres), &joins);
+        let joins = Vec::from_iter(parts.map(|rows| rows.map(Move::joining).collect()));
+        let totals = Totals::of_batch(Layout::unsorted(points), labels, flat(centres), &joins);
         totals.fit(totals.centres(points, centres), 0, StopReason::Given)
     }
 }
@@ -44,17 +35,16 @@ impl Totals {
         Array2::from_shape_vec(centres.dim(), means).expect("the shape is unchanged")
     }
 
-    /// The fit that `centres` are to these clusters.
+    /// The error of each cluster about its own of `centres`.
+    pub(super) fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
+        (0..centres.nrows()).map(|cluster| self.error(cluster, centre(centres, cluster)))
+    }
+
+    /// These clusters as a fit with the given `centres`.
     pub(super) fn fit(&self, centres: Array2<f64>, iterations: usize, reason: StopReason) -> Fit {
-        let clusters = 0..centres.nrows();
         Fit {
-            weights: clusters
-                .clone()
-                .map(|cluster| self.weight(cluster))
-                .collect(),
-            errors: clusters
-                .map(|cluster| self.error(cluster, centre(&centres, cluster)))
-                .collect(),
+            weights: (0..centres.nrows()).map(|at| self.weight(at)).collect(),
+            errors: self.errors(&centres).collect(),
             centres,
             iterations,
             reason,

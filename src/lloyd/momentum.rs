@@ -36,7 +36,7 @@ impl Solver<'_> {
             let (means, more) = with_momentum(self.points, centres, left(spent), |centres| {
                 self.assign_unless_cancelled(centres)?;
                 let means = self.next_centres(centres);
-                let error = self.errors(&means).sum();
+                let error = self.totals.errors(&means).sum();
                 Ok(Some(Step { means, error }))
             })?;
             (centres, spent) = (means, spent + more);

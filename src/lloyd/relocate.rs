@@ -1,7 +1,5 @@
 //! Finding rows for clusters that have none.
 
-use std::cmp::Ordering;
-
 use ndarray::Array2;
 
 use super::flat;
@@ -56,7 +54,7 @@ impl Solver<'_> {
         };
         let trim = |list: &mut Vec<(f64, usize)>| {
             list.sort_by(rank);
-            list.dedup_by(|a, b| rank(a, b) == Ordering::Equal);
+            list.dedup_by(|a, b| rank(a, b).is_eq());
             list.truncate(count);
         };
         let ranges = blocks::ranges(rows.len(), 1 << 14);

@@ -4,8 +4,8 @@ use ndarray::{Array2, ArrayRef2};
 
 use super::engine::{Engine, Layout, OnBlock};
 use super::fit::{Fit, Stop, StopReason};
+use super::flat;
 use super::totals::Totals;
-use super::{centre, flat};
 use crate::data::{Points, Progress};
 use crate::error::{Error, Result};
 use crate::kernel::{UNASSIGNED, blocks, pages};
@@ -110,8 +110,8 @@ impl<'a> Solver<'a> {
         if tolerance == 0.0 || !self.empty_clusters(centres.nrows()).is_empty() {
             return false;
         }
-        let before: f64 = self.errors(centres).sum();
-        before - self.errors(means).sum::<f64>() <= tolerance * before
+        let before: f64 = self.totals.errors(centres).sum();
+        before - self.totals.errors(means).sum::<f64>() <= tolerance * before
     }
 
     /// Labels every row with its nearest centre. Returns whether any label changed.
@@ -199,10 +199,6 @@ impl<'a> Solver<'a> {
             .filter(|&cluster| self.totals.rows(cluster) == 0)
             .collect()
     }
-
-    pub(super) fn errors(&self, centres: &ArrayRef2<f64>) -> impl Iterator<Item = f64> {
-        (0..centres.nrows()).map(|cluster| self.totals.error(cluster, centre(centres, cluster)))
-    }
 }
 
 /// `centres`, row-major, each as near as a centre of `points` can be.
@@ -212,12 +208,8 @@ pub(super) fn admissible(points: &Points<'_>, centres: Array2<f64>) -> Array2<f6
     } else {
         centres.as_standard_layout().into_owned()
     };
-    for centre in centres
-        .rows_mut()
-        .into_iter()
-        .filter_map(|centre| centre.into_slice())
-    {
-        admit(points, centre);
+    for centre in centres.rows_mut() {
+        admit(points, centre.into_slice().expect("the layout is standard"));
     }
     centres
 }

@@ -5,7 +5,7 @@
 //! now holds. The sums are then measured from one of its rows, so equal rows give their own value.
 
 use super::engine::Layout;
-use crate::kernel::{Moments, Move, Tally, UNASSIGNED, blocks};
+use crate::kernel::{Moments, Move, Tally, blocks};
 
 /// The most that turnover may exceed a sum by. It leaves the sum eight good digits.
 const MAX_TURNOVER: f64 = 1e7;
@@ -54,7 +54,7 @@ impl Totals {
     ) {
         // Clusters that are being dropped still have rows to give away.
         let k = centres.len() / self.dim;
-        self.resize(k.max(self.moments.tallies.len()));
+        self.resize(k.max(self.len()));
         for (cluster, centre) in centres.chunks_exact(self.dim).enumerate() {
             if self.rows(cluster) == 0 {
                 self.clear(cluster, centre);
@@ -99,10 +99,8 @@ impl Totals {
             return 0.0;
         }
         let (weight, start) = (self.weight(cluster), cluster * self.dim);
-        let (anchor, offsets) = (
-            &self.anchors[start..][..self.dim],
-            &self.moments.offsets[start..][..self.dim],
-        );
+        let anchor = &self.anchors[start..][..self.dim];
+        let offsets = &self.moments.offsets[start..][..self.dim];
         let share = weight.recip();
         let gap = sum_of([point, anchor, offsets], |[point, anchor, offset]| {
             (offset * share - (point - anchor)).powi(2)
@@ -111,20 +109,16 @@ impl Totals {
     }
 
     fn error_about_mean(&self, cluster: usize) -> f64 {
-        let Tally {
-            weight, scatter, ..
-        } = self.moments.tallies[cluster];
-        let (offsets, share) = (
-            &self.moments.offsets[cluster * self.dim..][..self.dim],
-            weight.recip(),
-        );
+        let scatter = self.moments.tallies[cluster].scatter;
+        let offsets = &self.moments.offsets[cluster * self.dim..][..self.dim];
+        let share = self.weight(cluster).recip();
         scatter - sum_of([offsets], |[offset]| offset * (offset * share))
     }
 
     /// Adds the sums of `moves` in batches that depend on nothing but the moves.
     fn add(&mut self, layout: Layout<'_>, labels: &[u32], moves: &[Vec<Move>]) {
         // Every batch has a table of sums of its own, which its moves must outweigh.
-        let least = (8 * self.moments.tallies.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
+        let least = (8 * self.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
         let total: usize = moves.iter().map(Vec::len).sum();
         let (size, mut count) = (least.max(total.div_ceil(32)), 0);
         let batches = moves.split_inclusive(|moves| {
@@ -150,7 +144,7 @@ impl Totals {
         labels: &[u32],
         rows: impl Iterator<Item = usize>,
     ) {
-        let k = self.moments.tallies.len();
+        let k = self.len();
         let is_worn: Vec<bool> = (0..k).map(|cluster| self.is_worn(cluster)).collect();
         if !is_worn.contains(&true) {
             return;
@@ -163,10 +157,7 @@ impl Totals {
             if layout.weight(row) > layout.weight(*anchor) {
                 *anchor = row;
             }
-            members.push(Move {
-                row: row as u32,
-                from: UNASSIGNED,
-            });
+            members.push(Move::joining(row));
         }
         for (cluster, row) in heaviest.into_iter().enumerate() {
             if let Some(row) = row {

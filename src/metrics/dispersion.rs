@@ -7,7 +7,7 @@ use super::partition::Partition;
 use crate::data::{Dataset, Float};
 use crate::error::Result;
 use crate::kernel::pairwise::Panel;
-use crate::kernel::{Moments, Move, Rows, UNASSIGNED, blocks, distances_to_centres};
+use crate::kernel::{Moments, Move, Rows, blocks, distances_to_centres};
 
 /// The variance between clusters over that within them (Caliński and Harabasz, "A dendrite method
 /// for cluster analysis", 1974). Higher is better. It takes O(n d) time.
@@ -73,10 +73,8 @@ pub struct DaviesBouldin;
 
 impl<F: Float> ValidityIndex<F> for CalinskiHarabasz {
     fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
-        Ok(variance_ratio(&Partition::new(
-            data.points(),
-            &data.own_labels(labels),
-        )?))
+        let partition = Partition::new(data.points(), &data.own_labels(labels))?;
+        Ok(variance_ratio(&partition))
     }
 
     fn is_higher_better(&self) -> bool {
@@ -90,10 +88,8 @@ impl<F: Float> ValidityIndex<F> for CalinskiHarabasz {
 
 impl<F: Float> ValidityIndex<F> for DaviesBouldin {
     fn score(&self, data: &Dataset<'_, F>, labels: &[usize]) -> Result<f64> {
-        Ok(mean_overlap(&Partition::new(
-            data.points(),
-            &data.own_labels(labels),
-        )?))
+        let partition = Partition::new(data.points(), &data.own_labels(labels))?;
+        Ok(mean_overlap(&partition))
     }
 
     fn is_higher_better(&self) -> bool {
@@ -152,11 +148,7 @@ fn weights_and_means(partition: &Partition<'_>) -> (Array1<f64>, Array2<f64>) {
     let anchors = means.as_slice().expect("the means are row-major");
     let work = blocks::work(points.len(), points.dim(), 0);
     let parts = blocks::map(row_blocks(partition), work, |range| {
-        let arrivals = range.map(|row| Move {
-            row: row as u32,
-            from: UNASSIGNED,
-        });
-        let moves = [arrivals.collect()];
+        let moves = [range.map(Move::joining).collect()];
         Moments::of_moves(points.rows(), points.weights(), labels, anchors, &moves)
     });
     let mut sums = parts[0].clone();

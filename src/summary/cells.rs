@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use crate::data::columns::Columns;
-use crate::data::statistics::quantile;
-use crate::data::statistics::stratified_indices;
+use crate::data::statistics::{quantile, stratified_indices};
 use crate::data::{Dataset, Float, Points, Rng, Transform};
 use crate::error::Result;
 use crate::init::{KMeansPlusPlus, distances_from};

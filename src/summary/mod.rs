@@ -281,10 +281,8 @@ impl<F: Float> Summary<F> {
 
     /// Sifts checked, row-major rows of positive weight into the sample.
     fn offer(&mut self, rows: &ArrayRef2<F>, weights: Option<&[f64]>) -> Result<()> {
-        let ((len, dim), values) = (
-            rows.dim(),
-            rows.as_slice().expect("checked rows are row-major"),
-        );
+        let (len, dim) = rows.dim();
+        let values = rows.as_slice().expect("checked rows are row-major");
         if self.sample.len() == 0 && len > 0 {
             self.sample = Sample::new(dim);
             // Summaries that share a seed must not keep the rows at the same places.

@@ -54,35 +54,24 @@ struct StoredSieve {
 
 impl StoredSieve {
     fn new(sieve: &Sieve) -> Self {
-        let Cells {
-            mut transforms,
-            centres,
-            importances,
-            reach,
-        } = sieve.views[0].clone();
+        let mut first = sieve.views[0].clone();
         Self {
-            rescale: transforms.pop(),
-            centres,
-            importances,
-            reach,
+            rescale: first.transforms.pop(),
+            centres: first.centres,
+            importances: first.importances,
+            reach: first.reach,
             mesh: sieve.mesh,
         }
     }
 
     fn load(self, other_views: &[Cells], dim: usize) -> Option<Sieve> {
-        let Self {
-            rescale,
-            centres,
-            importances,
-            reach,
-            mesh,
-        } = self;
-        let is_rescale = rescale.as_ref().is_none_or(Transform::keeps_units);
+        let mesh = self.mesh;
+        let is_rescale = self.rescale.as_ref().is_none_or(Transform::keeps_units);
         let first = Cells {
-            transforms: Vec::from_iter(rescale),
-            centres,
-            importances,
-            reach,
+            transforms: Vec::from_iter(self.rescale),
+            centres: self.centres,
+            importances: self.importances,
+            reach: self.reach,
         };
         let views = [&[first], other_views].concat();
         let is_valid = is_rescale

@@ -65,12 +65,8 @@ impl<'a> ByteFilter<'a> {
 
         let gamma = (dim + 16) as f32 * f32::EPSILON;
         let norms = coarse.roundings.iter().map(|rounding| rounding.norm);
-        let losses = fine
-            .as_ref()
-            .unwrap_or(&coarse)
-            .roundings
-            .iter()
-            .zip(norms.clone());
+        let finest = fine.as_ref().unwrap_or(&coarse);
+        let losses = finest.roundings.iter().zip(norms.clone());
         let (mut digits, mut words) = (Vec::new(), Vec::new());
         for i in 0..k {
             for bytes in std::iter::once(&coarse).chain(&fine) {
@@ -192,10 +188,8 @@ impl<'a> ByteFilter<'a> {
         }
         let sums = tile.products(simd, points);
         let (first, count) = (first / DIGITS, COUNT / DIGITS);
-        let (norms, lengths) = (
-            &self.norms[first..][..count],
-            &self.lengths[first..][..count],
-        );
+        let norms = &self.norms[first..][..count];
+        let lengths = &self.lengths[first..][..count];
         let scores = &mut scores[first..][..count];
         for i in 0..count {
             for vector in 0..VECTORS {

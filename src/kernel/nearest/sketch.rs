@@ -74,8 +74,8 @@ impl<'a> Sketch<'a> {
     ) -> Self {
         let (mut centres, mut words) = (Vec::new(), Vec::new());
         for point in points {
-            let ((byte_sum, squares), step) =
-                (bytes.sums(rows.level, point), bytes.roundings[point].step);
+            let (byte_sum, squares) = bytes.sums(rows.level, point);
+            let step = bytes.roundings[point].step;
             words.extend_from_slice(bytes.words_of(point));
             centres.push(Centre {
                 byte_sum,
@@ -148,14 +148,8 @@ impl<'a, S: ByteDot, const GROUP: usize> Scan<'a, S, GROUP> {
     /// Scores the rows of `indices` from `start` on against `labels`.
     #[inline(always)]
     fn score(&mut self, indices: &[u32], start: usize, labels: &[u32]) -> [Roundings<S>; VECTORS] {
-        let (
-            simd,
-            Sketch {
-                rows,
-                centres,
-                words,
-            },
-        ) = (self.simd, self.sketch);
+        let (simd, rows) = (self.simd, self.sketch.rows);
+        let (centres, words) = (&self.sketch.centres, &self.sketch.words);
         let ahead = tile_of::<S>(indices, start + Self::TILE);
         let roundings = self.tile.load(simd, &tile_of::<S>(indices, start), &ahead);
         if self.scores.len() < labels.len() {

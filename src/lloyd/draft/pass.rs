@@ -99,10 +99,8 @@ impl<'a> Pass<'a> {
 
     /// For each row, about its nearest centre, with no cluster to start from.
     fn nearest_afresh(&self, width: usize) -> Result<Vec<u32>> {
-        let (k, all) = (
-            self.centres.nrows(),
-            Vec::from_iter(0..self.points.len() as u32),
-        );
+        let k = self.centres.nrows();
+        let all = Vec::from_iter(0..self.points.len() as u32);
         if k <= 2 * PIVOTS {
             return self.nearest_of_every(1, &all);
         }
@@ -113,14 +111,12 @@ impl<'a> Pass<'a> {
     /// For each of `rows`, the nearest of every `step`th centre.
     fn nearest_of_every(&self, step: usize, rows: &[u32]) -> Result<Vec<u32>> {
         let centres = &Vec::from_iter((0..self.centres.nrows() as u32).step_by(step));
-        self.search(
-            rows,
-            &[Cohort {
-                places: 0..rows.len(),
-                centres,
-                handicap: 0.0,
-            }],
-        )
+        let all = Cohort {
+            places: 0..rows.len(),
+            centres,
+            handicap: 0.0,
+        };
+        self.search(rows, &[all])
     }
 
     /// For each row, the nearest among its own centre and about `width` around its cluster's site.
@@ -143,9 +139,9 @@ impl<'a> Pass<'a> {
             // A centre far out is in no neighbourhood, and would never get a row.
             let hosts = self.neighbourhoods(&self.centres.select(Axis(0), &idle), &sites, 2)?;
             for (label, hosts) in idle.into_iter().zip(hosts) {
-                hosts
-                    .into_iter()
-                    .for_each(|host| lists[host as usize].push(label as u32));
+                for host in hosts {
+                    lists[host as usize].push(label as u32);
+                }
             }
         }
         let cohorts = used.into_iter().zip(&mut lists).map(|(own, list)| {
