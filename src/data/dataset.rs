@@ -295,7 +295,8 @@ impl<'a, F: Float> Dataset<'a, F> {
     }
 }
 
-/// Scales positive weights so that sums and products of them are safe. Returns the power of two.
+/// Scales positive weights so that sums and products of them are safe, and raises any that is then
+/// below 10⁻¹²⁰ to that. Returns the power of two.
 pub(crate) fn bring_into_range(weights: &mut [f64]) -> i32 {
     let heaviest = weights.iter().copied().fold(0.0, f64::max);
     let is_safe = (SAFE_MAGNITUDE.recip()..SAFE_MAGNITUDE).contains(&heaviest);

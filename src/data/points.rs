@@ -188,7 +188,8 @@ impl<'a> Points<'a> {
 
     /// Checks that there is memory to copy `count` of these rows, or all if they are fewer.
     pub(crate) fn ensure_room_for(&self, count: usize) -> Result<()> {
-        ensure_memory::<u8>(count.min(self.len()) * (self.rows.bytes_per_row() + 16))
+        let per_row = self.rows.bytes_per_row() + 16;
+        ensure_memory::<u8>(count.min(self.len()).saturating_mul(per_row))
     }
 
     /// Checks that there is memory for a search that holds `vectors` rows or centres in `f64`,

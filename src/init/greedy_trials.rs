@@ -20,7 +20,7 @@ use crate::lloyd::{Solver, Stop};
 /// protein structure. The general form here is a reconstruction: the default score, the cap on
 /// trials, and drawing any seeds still missing as k-means++ would, are not theirs.
 ///
-/// It takes as long as `trials` × `max_iter` iterations of Lloyd's algorithm, at most.
+/// It takes up to about as long as `trials` × (`max_iter` + 1) iterations of Lloyd's algorithm.
 ///
 /// ```
 /// use kfind::{prelude::*, synth::Blobs};

@@ -13,8 +13,8 @@ use crate::lloyd::{Solver, flat};
 /// Starts with the row nearest the mean, then keeps adding the row that would bring the other rows
 /// closest to a centre, in plain, unsquared distance. It favours dense regions and shuns outliers.
 ///
-/// On m rows that takes up to O(k m² d) time and O(m) memory. Data with more than 1,000 rows, and
-/// more than 4k, is therefore represented by a random sample of that size; nothing else is random.
+/// On m rows that takes up to O(k m² d) time and O(m) memory. Data with more than max(1000, 4 × k)
+/// rows is therefore represented by a random sample of that size; nothing else is random.
 ///
 /// It is the best of the four in Peña, Lozano and Larrañaga, "An empirical comparison of four
 /// initialization methods for the k-means algorithm", 1999.

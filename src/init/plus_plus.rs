@@ -17,8 +17,8 @@ use crate::lloyd::{Solver, Stop};
 ///
 /// That takes O(n k d ln k) time, which on large data would exceed all the iterations after it.
 /// There it runs on a weighted sample, of at least 4,096 rows and 16 a centre, drawn so that small
-/// groups far from the rest are in it. From 128 centres and 48 columns on, x86-64 CPUs draw two to
-/// four rows a centre, and each centre is the best of all those drawn so far.
+/// groups far from the rest are in it. From 128 centres and 48 columns on, x86-64 CPUs with AVX2
+/// draw two to four rows a centre, and each centre is the best of all those drawn so far.
 ///
 /// ```
 /// use kfind::{Rng, ndarray::array, prelude::*};
@@ -63,8 +63,9 @@ impl KMeansPlusPlus {
         k: usize,
         rng: &mut Rng,
     ) -> Result<Option<Vec<(usize, f64)>>> {
-        let size = (k * (1024 / points.dim()).clamp(16, 128)).max(4096);
-        if points.len() <= 2 * size {
+        let per_centre = (1024 / points.dim()).clamp(16, 128);
+        let size = k.saturating_mul(per_centre).max(4096);
+        if points.len() <= size.saturating_mul(2) {
             return Ok(None);
         }
         points.ensure_room_for(size)?;

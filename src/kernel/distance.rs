@@ -1,7 +1,7 @@
 //! The squared distance that defines "nearest" for the whole crate.
 //!
 //! It is a sum of direct differences in `f64`, in one fixed order and without fused multiply-add,
-//! so it has the same bits on every CPU. Faster arithmetic only ever rules centres out.
+//! so every engine gets the same bits from it. Faster arithmetic only ever rules centres out.
 
 use fearless_simd::{Level, dispatch, f64x8, prelude::*};
 

@@ -1,7 +1,7 @@
 //! The kernels against naive code, at every SIMD level of this machine. Callers cannot choose a
 //! level, so these tests live inside the crate.
 
-use fearless_simd::{Level, Simd};
+use fearless_simd::Level;
 use ndarray::{Array1, Array2, Axis, aview1};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -12,14 +12,16 @@ use crate::data::Rng;
 
 fn levels() -> Vec<Level> {
     let best = Level::new();
-    let mut levels = vec![best];
-    #[cfg(target_arch = "x86_64")]
-    {
-        levels.extend(best.as_avx2().map(Simd::level));
-        levels.extend(best.as_sse4_2().map(Simd::level));
-        levels.extend(best.as_sse2().map(Simd::level));
-    }
-    levels
+    let levels = [
+        Some(best),
+        #[cfg(target_arch = "x86_64")]
+        best.as_avx2().map(fearless_simd::Simd::level),
+        #[cfg(target_arch = "x86_64")]
+        best.as_sse4_2().map(fearless_simd::Simd::level),
+        #[cfg(target_arch = "x86_64")]
+        best.as_sse2().map(fearless_simd::Simd::level),
+    ];
+    levels.into_iter().flatten().collect()
 }
 
 /// Rows, and centres near some of them, of a kind that strains the filters' error bounds.

@@ -42,9 +42,10 @@ pub fn silhouette<F: Float>(data: &ArrayRef2<F>, labels: &[usize]) -> Result<f64
     Silhouette::exact().score(&Dataset::new(data)?, labels)
 }
 
-/// An estimate of [`silhouette`] from about `size` rows, in O(n d + size² d) time.
+/// An estimate of [`silhouette`] from about `size` rows. With k clusters it takes
+/// O(n d + (size + 8 k)² d) time.
 ///
-/// Each cluster gives rows in proportion to its size, but at least eight, so that none is lost.
+/// Each cluster gives rows in proportion to its size, but at least eight or all that it has.
 /// Data of no more than `size` rows gets the exact value.
 ///
 /// # Errors

@@ -41,9 +41,12 @@ const SCRATCH: usize = 64;
 /// merge them, leaves a row a lower chance than a plain random sample of a quarter of the capacity
 /// would.
 ///
-/// The same rows in the same order give the same bits, however they are chunked and on any number
-/// of threads. Taking a row costs about as much as labelling it with 32 centres, and up to three
-/// times that where the columns differ much in scale, or the rows in length.
+/// On one machine, the same rows in the same order, with the same options, seed and version of this
+/// crate, give the same bits with any chunks and any number of threads. Other CPUs and builds can
+/// differ in the last digits of distances, and so now and then in results.
+///
+/// Taking a row costs about as much as labelling it with 32 centres, and up to three times that
+/// where the columns differ much in scale, or the rows in length.
 ///
 /// Rayon tasks can share one behind a `Mutex`, because it never waits on your pool. Called from a
 /// task it stays on that thread, and otherwise it uses a pool of its own.
@@ -260,7 +263,7 @@ impl<F: Float> Summary<F> {
     fn check_room(&self, dim: usize, total_weight: f64) -> Result<()> {
         check_capacity(self.capacity)?;
         let expected = self.sample.dim;
-        if self.rows_seen > 0 && dim != expected {
+        if self.sample.len() > 0 && dim != expected {
             return Err(Error::ColumnMismatch {
                 expected,
                 found: dim,

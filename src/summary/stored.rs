@@ -15,7 +15,7 @@ use crate::error::Result;
 
 const STORED: Inspector = Inspector("stored summary");
 
-/// The whole state, so that a loaded summary goes on exactly as the saved one would have.
+/// The whole state, so that a loaded summary goes on from where the saved one stopped.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Summary", deny_unknown_fields)]
 #[serde(bound(serialize = "F: Serialize", deserialize = "F: Deserialize<'de>"))]

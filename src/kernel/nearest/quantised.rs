@@ -39,7 +39,7 @@ pub(super) struct BytePoints {
     pub roundings: Vec<Rounding>,
 }
 
-/// A quarter-size copy of a table, for the byte filter.
+/// A copy of a table with one byte a value, for the byte filter and for sketches.
 #[derive(Debug)]
 pub(crate) struct QuantisedRows {
     pub(super) bytes: BytePoints,
