@@ -85,7 +85,7 @@ fn improve(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop, rng: &mut Rn
     // Past this tolerance the centres would only be fitting the sample's noise.
     let rough = Stop::new(stop.max_iter / 2, stop.tolerance.max(1e-3));
     let found = refine(&mut Solver::new(&sample), seeded.centres, rough)?;
-    let mut fit = solver.rush(
+    let mut fit = solver.run_accelerated(
         found.centres,
         Stop::new(stop.max_iter - found.iterations, stop.tolerance),
     )?;

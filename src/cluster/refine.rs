@@ -38,13 +38,13 @@ pub(crate) fn refine(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop) ->
             false,
         )
     } else {
-        (search.descend(Solver::rush, start, rough)?, true)
+        (search.descend(Solver::run_accelerated, start, rough)?, true)
     };
     while let Some(better) = search.improve(&best, rough, Effort::for_work(work))? {
         (best, is_rough) = (better, true);
     }
     if is_rough && best.reason != StopReason::Converged && stop.tolerance < rough {
-        best = search.descend(Solver::rush, best.centres, stop.tolerance)?;
+        best = search.descend(Solver::run_accelerated, best.centres, stop.tolerance)?;
     }
 
     if best.reason != StopReason::Converged && search.left == 0 {
@@ -86,8 +86,11 @@ impl<'a> Descent<'_, 'a> {
             if self.left == 0 {
                 break;
             }
-            let trial =
-                self.descend(Solver::rush, swapped(fit, &self.splits, &swaps), tolerance)?;
+            let trial = self.descend(
+                Solver::run_accelerated,
+                swapped(fit, &self.splits, &swaps),
+                tolerance,
+            )?;
             // A gain that more iterations would have brought anyway does not call for another round.
             let promised: f64 = swaps.iter().map(|swap| swap.gain).sum();
             if fit.error() - trial.error() > (0.05 * promised).min(tolerance * fit.error()) {
@@ -104,7 +107,7 @@ impl<'a> Descent<'_, 'a> {
         else {
             return Ok(None);
         };
-        let trial = self.descend(Solver::rush, split.centres, tolerance)?;
+        let trial = self.descend(Solver::run_accelerated, split.centres, tolerance)?;
         Ok((trial.error() < (1.0 - tolerance) * fit.error()).then_some(trial))
     }
 

@@ -68,7 +68,7 @@ impl Columns {
             (column, Self::of(&tame))
         });
         for (column, tame) in measured {
-            // The thin end of a skewed column adds less than that, and belongs to it.
+            // The tail of a skewed column is under half of its variance, and is kept.
             if tame.spreads[0] > 0.0 && tame.spreads[0] < FRAC_1_SQRT_2 * columns.spreads[column] {
                 columns.means[column] = tame.means[0];
                 // The scores of the wild cells must still be in range.

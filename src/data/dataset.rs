@@ -125,7 +125,7 @@ impl<'a, F: Float> Dataset<'a, F> {
             unscaled.transforms.clear();
             return unscaled.transformed(transform);
         }
-        if let Some(&row) = transform.unfit(&self.view()).first() {
+        if let Some(&row) = transform.unmappable(&self.view()).first() {
             let row = self.callers_row(row);
             return Err(Error::ZeroRow { row });
         }

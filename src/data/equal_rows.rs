@@ -3,7 +3,8 @@
 use super::points::Points;
 use crate::kernel::blocks;
 
-const ODD: u64 = 0x9E37_79B9_7F4A_7C15;
+/// 2⁶⁴ over the golden ratio, the multiplier of Fibonacci hashing.
+const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// Where each distinct row first occurs, in that order, and the summed weight of each.
 pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
@@ -51,23 +52,23 @@ pub(crate) fn equal_rows(points: &Points<'_>) -> (Vec<u32>, Vec<f64>) {
 /// 64 well-mixed bits that are equal for equal rows, and the same on every machine.
 pub(crate) fn hash_row(row: &[f64], seed: u64) -> u64 {
     // Adding zero turns −0 into 0.
-    let mixed = row.iter().fold(fold(seed ^ ODD), |hash, value| {
+    let mixed = row.iter().fold(fold(seed ^ GOLDEN), |hash, value| {
         fold(hash ^ (value + 0.0).to_bits()).rotate_left(23)
     });
-    fold(fold(mixed) ^ ODD)
+    fold(fold(mixed) ^ GOLDEN)
 }
 
-/// As [`hash_row`], but no column waits for the one before it.
+/// A faster hash than [`hash_row`]: the columns are mixed independently, and then summed.
 fn quick_hash(row: &[f64]) -> u32 {
     let (mut sum, mut key) = (0_u64, 0_u64);
     for value in row {
-        key = key.wrapping_add(ODD);
+        key = key.wrapping_add(GOLDEN);
         sum = sum.wrapping_add(fold(fold(key ^ (value + 0.0).to_bits())));
     }
-    (fold(sum ^ ODD) >> 32) as u32
+    (fold(sum ^ GOLDEN) >> 32) as u32
 }
 
 fn fold(bits: u64) -> u64 {
-    let product = u128::from(bits) * u128::from(ODD);
+    let product = u128::from(bits) * u128::from(GOLDEN);
     product as u64 ^ (product >> 64) as u64
 }

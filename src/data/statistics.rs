@@ -69,7 +69,7 @@ pub(crate) fn stratified_indices(len: usize, limit: usize) -> Vec<usize> {
         .collect()
 }
 
-/// Draws from a sequence of items, with one pick at a random place in each unit of expected picks.
+/// Stratified sampling of a sequence: one pick at a random place in each unit of expected picks.
 /// That varies less than independent draws do.
 #[derive(Debug)]
 pub(crate) struct SystematicDraw<'a> {

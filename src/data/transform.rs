@@ -83,8 +83,8 @@ impl Transform {
         })
     }
 
-    /// Those of `points` that have no image: a row of zeros has no direction.
-    pub(crate) fn unfit<F: Float>(&self, points: &ArrayRef2<F>) -> Vec<usize> {
+    /// The rows of `points` that cannot be mapped: a row of zeros has no direction.
+    pub(crate) fn unmappable<F: Float>(&self, points: &ArrayRef2<F>) -> Vec<usize> {
         let is_zero = |&row: &usize| {
             points[[row, 0]].is_zero() && points.row(row).iter().all(|value| value.is_zero())
         };
@@ -136,7 +136,7 @@ impl Transform {
                     }
                 }
             }
-            // Each step waits on the last, so many rows take one step before any takes the next.
+            // Two passes let the CPU overlap the work on different rows.
             Self::Normalize => {
                 rows.chunks_exact_mut(dim).for_each(divide_by_largest);
                 rows.chunks_exact_mut(dim).for_each(normalize);

@@ -56,7 +56,7 @@ impl Urn {
 pub(super) fn distinct_rows(points: &Points<'_>, count: usize, rng: &mut Rng) -> Vec<usize> {
     let (urn, mut spare) = (Urn::of_rows(points), rng.fork());
     let draws = repeat_with(|| urn.draw(rng)).take(count.saturating_mul(2).saturating_add(16));
-    // Where draws keep repeating, put every row in the order in which it would first come up.
+    // If draws keep repeating, fall back to a weighted shuffle by exponential waiting times.
     let shuffled = once_with(|| {
         let wait = |row| (-(1.0 - spare.uniform()).ln() / points.weight(row), row);
         let mut waits: Vec<(f64, usize)> = (0..points.len()).map(wait).collect();
@@ -69,8 +69,8 @@ pub(super) fn distinct_rows(points: &Points<'_>, count: usize, rng: &mut Rng) ->
         .collect()
 }
 
-/// A stand-in for `points` of about `size` rows, `k` or more of them distinct if `points` has that
-/// many. `None` if `points` is no larger itself.
+/// An unweighted sample of about `size` rows, drawn by weight with replacement. `k` or more of them
+/// are distinct if `points` has that many. `None` if `points` has no more than `size` rows.
 pub(crate) fn stand_in<'a>(
     points: &Points<'a>,
     size: usize,

@@ -109,8 +109,8 @@ fn first_greatest(values: &[f64]) -> usize {
     values.iter().position(|&value| value >= floor).unwrap_or(0)
 }
 
-/// The least value that ties with `greatest`. Ties are common on a line, and must stand where
-/// rounding has blurred them, or the units of the data would decide.
+/// The least value that ties with `greatest`. Ties are common in one column. Rounding must not
+/// break them, or the result would depend on the units of the data.
 fn tie_with(greatest: f64) -> f64 {
     greatest * (1.0 - 1e-9 * greatest.signum())
 }

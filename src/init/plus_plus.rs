@@ -69,7 +69,7 @@ impl KMeansPlusPlus {
             return Ok(None);
         }
         points.ensure_room_for(size)?;
-        telling_sample(points, k, size, rng).map(Some)
+        sensitivity_sample(points, k, size, rng).map(Some)
     }
 }
 
@@ -107,16 +107,16 @@ fn greedy_seeds(points: &Points<'_>, k: usize, rng: &mut Rng) -> Result<Vec<usiz
     })
 }
 
-/// A sample that favours whatever a few rough centres serve badly.
-fn telling_sample(
+/// A weighted sample that favours rows far from a few rough centres.
+fn sensitivity_sample(
     points: &Points<'_>,
     k: usize,
     size: usize,
     rng: &mut Rng,
 ) -> Result<Vec<(usize, f64)>> {
-    let glimpse: Vec<usize> = (0..1024).map(|_| rng.index(points.len())).collect();
-    let glimpse = points.select(&glimpse);
-    let rough = glimpse.centres_at(&greedy_seeds(&glimpse, k.min(24), rng)?);
+    let pilot: Vec<usize> = (0..1024).map(|_| rng.index(points.len())).collect();
+    let pilot = points.select(&pilot);
+    let rough = pilot.centres_at(&greedy_seeds(&pilot, k.min(24), rng)?);
     let mut solver = Solver::for_passes(points, 1);
     let fit = solver.run(rough, Stop::AT_ONCE)?;
     Ok(solver.sample(&fit, size, rng))

@@ -12,7 +12,7 @@ use crate::data::{Points, Rng};
 use crate::error::{Result, ensure_memory};
 use crate::kernel::{Hit, QuantisedRows, Sketch, blocks};
 
-/// The rows drawn for a seed. The last quarter get twice as many, because few places then lack one.
+/// The rows drawn for a seed. The last quarter get twice as many, because few clusters then lack one.
 const DRAWS: usize = 2;
 
 /// The most seeds in a round, whose candidates then stay in cache.
@@ -68,7 +68,7 @@ struct Pool<'a> {
     distances: Vec<f64>,
     /// For each row that has been drawn, the rows that it may still win.
     hits: Vec<Option<Vec<Hit>>>,
-    /// The candidates, by the bits of the most that they can gain.
+    /// The candidates, keyed by the bits of an upper bound on their gain.
     queue: BinaryHeap<(u64, usize)>,
 }
 

@@ -14,7 +14,7 @@ const PARALLEL_WORK: usize = 1 << 22;
 /// What it costs to fetch one value from memory and widen it, in multiply-adds.
 const READ_COST: usize = 16;
 
-/// No decision tells more work from this much, so [`work`] counts no further. That leaves callers
+/// [`work`] saturates here, because no decision depends on larger values. That leaves callers
 /// room to multiply it by up to 63, even where `usize` has 32 bits.
 pub(crate) const MUCH_WORK: usize = 1 << 26;
 
@@ -32,7 +32,7 @@ pub(crate) fn rows_per_block(dim: usize, centres: usize) -> usize {
 }
 
 /// As [`rows_per_block`], for a search of `rows` rows. Each block sets up scores for every centre,
-/// which its rows should outweigh.
+/// so it needs enough rows to repay that.
 pub(crate) fn rows_per_search(rows: usize, dim: usize, centres: usize) -> usize {
     rows_per_block(dim, centres).max(centres.min(rows / 64).min(2048).next_power_of_two())
 }
@@ -77,7 +77,7 @@ pub(crate) fn in_pool<R: Send>(work: usize, job: impl FnOnce() -> R + Send) -> R
 /// Runs a job whose caller may hold a lock that other tasks of its pool are waiting for.
 pub(crate) fn under_lock<R>(job: impl FnOnce() -> R) -> R {
     #[cfg(feature = "rayon")]
-    let _apart = super::pool::KeepApart::new();
+    let _isolation = super::pool::Isolation::new();
     job()
 }
 

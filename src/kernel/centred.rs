@@ -102,7 +102,7 @@ impl Centred {
 
     /// Each row's dot product with `axis`.
     pub(crate) fn project(&self, axis: &[f64]) -> Vec<f64> {
-        dispatch!(self.level, simd => self.map_tiles(#[inline(always)] |tile| places(simd, tile, axis)))
+        dispatch!(self.level, simd => self.map_tiles(#[inline(always)] |tile| projections(simd, tile, axis)))
     }
 
     /// The weighted sum of the rows, each times the next of `factors`.
@@ -115,7 +115,7 @@ impl Centred {
     /// The weighted sum of the rows, each times its dot product with `axis`: the scatter matrix
     /// times `axis`.
     pub(crate) fn scatter_times(&self, axis: &[f64]) -> Vec<f64> {
-        dispatch!(self.level, simd => self.sum(simd, axis, #[inline(always)] |places, weights| places * weights))
+        dispatch!(self.level, simd => self.sum(simd, axis, #[inline(always)] |dots, weights| dots * weights))
     }
 
     /// The weighted sum of the rows whose dot product with `axis` is above `boundary`, and the
@@ -124,8 +124,8 @@ impl Centred {
         dispatch!(self.level, simd => {
             let zero = f64x8::splat(simd, 0.0);
             let (mut before, mut beyond) = (zero, zero);
-            let sum = self.sum(simd, axis, #[inline(always)] |places, weights| {
-                let counted = places.simd_gt(boundary).select(weights, zero);
+            let sum = self.sum(simd, axis, #[inline(always)] |projections, weights| {
+                let counted = projections.simd_gt(boundary).select(weights, zero);
                 (before, beyond) = (before + (weights - counted), beyond + counted);
                 counted
             });
@@ -133,7 +133,7 @@ impl Centred {
         })
     }
 
-    /// The sum of the rows, each times a `factor` of its place along `axis` and of its weight.
+    /// The sum of the rows, each times a `factor` of its projection on `axis` and of its weight.
     #[inline(always)]
     fn sum<S: Simd>(
         &self,
@@ -145,7 +145,7 @@ impl Centred {
         let mut sums = vec![f64x8::splat(simd, 0.0); dim];
         for (tile, weights) in self.offsets.chunks_exact(dim).zip(&self.weights) {
             let factors = factor(
-                places(simd, tile, axis),
+                projections(simd, tile, axis),
                 f64x8::load_array_ref(simd, weights),
             );
             for (sum, column) in sums.iter_mut().zip(tile) {
@@ -172,7 +172,7 @@ impl Centred {
 
 /// The dot products of a tile's rows with `axis`, in two sums that do not wait for each other.
 #[inline(always)]
-fn places<S: Simd>(simd: S, tile: &[Lanes], axis: &[f64]) -> f64x8<S> {
+fn projections<S: Simd>(simd: S, tile: &[Lanes], axis: &[f64]) -> f64x8<S> {
     let (mut sum, mut other) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
     for (column, &factor) in tile.iter().zip(axis) {
         (sum, other) = (other, sum + f64x8::load_array_ref(simd, column) * factor);

@@ -7,6 +7,7 @@ use super::distance::{exact, with_known_dim};
 use super::element::Element;
 use super::rows::{Rows, with_values};
 
+/// From this many columns on, each row's squared distance is kept.
 const LONG_ROW: usize = 32;
 
 /// Sums from direct differences, over fixed blocks.
@@ -32,7 +33,7 @@ impl ClusterSums {
     ) -> Self {
         let (len, dim) = (rows.len(), rows.dim());
         let k = centres.len() / dim;
-        // Every block has a table of its own, which its rows must outweigh.
+        // Each block has its own k × dim table, so it needs many more than k rows.
         let block = blocks::rows_per_block(dim, 1).max(16 * k).max(len / 32);
         let block = len.div_ceil(len.div_ceil(block).max(1)).max(1);
         let ranges = blocks::ranges(len, block);

@@ -33,9 +33,9 @@ pub(crate) use cluster_sums::ClusterSums;
 pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Stored;
 pub(crate) use labels::{Move, UNASSIGNED, relabel, set_bits};
-pub(crate) use moments::{Moments, Tally};
+pub(crate) use moments::{Moments, Scalars};
 pub(crate) use nearest::{
-    Cohort, Hit, Neighbour, Neighbours, Packed, QuantisedRows, Search, Sketch,
+    Hit, Neighbour, Neighbours, Packed, QuantisedRows, RowGroup, Search, Sketch,
 };
 pub(crate) use potential::Potential;
 pub(crate) use rows::Rows;

@@ -10,20 +10,20 @@ use super::rows::{Rows, with_values};
 
 /// The scalar sums of one cluster.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct Scalars {
     pub rows: i64,
     pub weight: f64,
     /// Σ w‖x − anchor‖².
     pub scatter: f64,
-    /// `weight` and `scatter` with every term counted as positive: their rounding scales with these.
-    pub weight_turnover: f64,
-    pub scatter_turnover: f64,
+    /// `weight` and `scatter` with every term taken as positive. These bound their rounding errors.
+    pub absolute_weight: f64,
+    pub absolute_scatter: f64,
 }
 
 /// Sums over the rows of each cluster, measured from an anchor point of that cluster.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Moments {
-    pub tallies: Vec<Tally>,
+    pub scalars: Vec<Scalars>,
     /// Σ w(x − anchor), a row a cluster.
     pub offsets: Vec<f64>,
 }
@@ -38,7 +38,7 @@ impl Moments {
         moves: &[Vec<Move>],
     ) -> Self {
         let mut change = Self {
-            tallies: vec![Tally::default(); anchors.len() / rows.dim()],
+            scalars: vec![Scalars::default(); anchors.len() / rows.dim()],
             offsets: vec![0.0; anchors.len()],
         };
         for moves in moves {
@@ -51,9 +51,9 @@ impl Moments {
                         let row = row as usize;
                         let weight = weights.map_or(1.0, |weights| weights[row]);
                         let values = &values[row * dim..][..dim];
-                        change.count(simd, values, anchors, labels[row], weight, 1);
+                        change.accumulate(simd, values, anchors, labels[row], weight, 1);
                         if from != UNASSIGNED {
-                            change.count(simd, values, anchors, from, weight, -1);
+                            change.accumulate(simd, values, anchors, from, weight, -1);
                         }
                     }
                 })
@@ -64,7 +64,7 @@ impl Moments {
 
     /// Adds a row to a cluster (`sign` 1), or takes it out (`sign` −1).
     #[inline(always)]
-    fn count<S: Simd, F: Element>(
+    fn accumulate<S: Simd, F: Element>(
         &mut self,
         simd: S,
         row: &[F],
@@ -95,19 +95,19 @@ impl Moments {
             *sum += difference * signed_weight;
         }
 
-        self.tallies[cluster as usize].add(&Tally {
+        self.scalars[cluster as usize].add(&Scalars {
             rows: sign,
             weight: signed_weight,
             scatter: signed_weight * distance,
-            weight_turnover: weight,
-            scatter_turnover: weight * distance,
+            absolute_weight: weight,
+            absolute_scatter: weight * distance,
         });
     }
 
     /// Adds sums that were measured from the same anchors.
     pub(crate) fn add(&mut self, change: &Self) {
-        for (tally, change) in self.tallies.iter_mut().zip(&change.tallies) {
-            tally.add(change);
+        for (sums, change) in self.scalars.iter_mut().zip(&change.scalars) {
+            sums.add(change);
         }
         for (offset, change) in self.offsets.iter_mut().zip(&change.offsets) {
             *offset += change;
@@ -115,13 +115,13 @@ impl Moments {
     }
 }
 
-impl Tally {
+impl Scalars {
     #[inline(always)]
     fn add(&mut self, change: &Self) {
         self.rows += change.rows;
         self.weight += change.weight;
         self.scatter += change.scatter;
-        self.weight_turnover += change.weight_turnover;
-        self.scatter_turnover += change.scatter_turnover;
+        self.absolute_weight += change.absolute_weight;
+        self.absolute_scatter += change.absolute_scatter;
     }
 }

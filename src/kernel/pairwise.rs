@@ -1,8 +1,8 @@
 //! Distances between all pairs from two sets of points.
 //!
-//! One set is a [`Panel`], transposed so that each lane holds a point, and rows pass by it a few
-//! at a time. Distances come from direct differences in `f64`, so they are right far from the
-//! origin, and exactly zero between equal points.
+//! One set is a [`Panel`], transposed so that each lane holds a point, and rows are compared with it
+//! a few at a time. Distances come from direct differences in `f64`, so they are accurate far from
+//! the origin, and exactly zero between equal points.
 
 use std::ops::Range;
 
@@ -16,7 +16,7 @@ const STRIP: usize = 16;
 /// Vectors of the panel that are worked on together.
 const VECTORS: usize = 2;
 
-/// Rows that pass together. With [`VECTORS`], their sums fill the registers of AVX2.
+/// Rows that are compared together. With [`VECTORS`], their sums fill the registers of AVX2.
 const GROUP: usize = 6;
 
 /// One value for each point of a strip.

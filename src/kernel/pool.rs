@@ -11,24 +11,24 @@ use std::sync::OnceLock;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 thread_local! {
-    static KEEPS_APART: Cell<bool> = const { Cell::new(false) };
+    static IS_ISOLATED: Cell<bool> = const { Cell::new(false) };
 }
 
 /// While this lives, its thread does not wait on the caller's pool.
-pub(super) struct KeepApart {
-    was_apart: bool,
+pub(super) struct Isolation {
+    was_isolated: bool,
 }
 
-impl KeepApart {
+impl Isolation {
     pub(super) fn new() -> Self {
-        let was_apart = KEEPS_APART.replace(true);
-        Self { was_apart }
+        let was_isolated = IS_ISOLATED.replace(true);
+        Self { was_isolated }
     }
 }
 
-impl Drop for KeepApart {
+impl Drop for Isolation {
     fn drop(&mut self) {
-        KEEPS_APART.set(self.was_apart);
+        IS_ISOLATED.set(self.was_isolated);
     }
 }
 
@@ -41,7 +41,7 @@ impl Pool {
     /// The pool that this thread may wait on, if there is one.
     pub(super) fn current() -> Option<Self> {
         static PRIVATE: OnceLock<Option<ThreadPool>> = OnceLock::new();
-        if !KEEPS_APART.get() {
+        if !IS_ISOLATED.get() {
             return Some(Self::Callers);
         }
         if rayon::current_thread_index().is_some() {

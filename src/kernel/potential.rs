@@ -5,7 +5,7 @@ use fearless_simd::{dispatch, prelude::*};
 use super::blocks;
 use super::element::Element;
 use super::rows::{Rows, with_values};
-use super::tile::{Frame, MAX_LANES, reach, scale_for};
+use super::tile::{Frame, MAX_LANES, max_offset, scale_for};
 
 /// Rows in a strip: a whole number of pairs of vectors at every SIMD level.
 const STRIP: usize = 64;
@@ -14,7 +14,7 @@ const STRIP: usize = 64;
 const VECTORS: usize = 2;
 
 /// Coordinates are scaled to this size, which leaves `f32` most of its range for small distances.
-const REACH: f64 = 1e12;
+const MAX_OFFSET: f64 = 1e12;
 
 /// One value for each row of a strip.
 #[derive(Clone, Copy, Debug)]
@@ -227,8 +227,8 @@ impl<'a> Potential<'a> {
 
 fn transposed<F: Element>(rows: &Rows<'_>, values: &[F]) -> Vec<Lanes> {
     let (len, dim) = (rows.len(), rows.dim());
-    let reach = dispatch!(rows.level(), _ => reach(values, rows.origin()));
-    let frame = Frame::new(values, rows.origin(), scale_for(reach / REACH));
+    let max_offset = dispatch!(rows.level(), _ => max_offset(values, rows.origin()));
+    let frame = Frame::new(values, rows.origin(), scale_for(max_offset / MAX_OFFSET));
     let mut columns = vec![Lanes([0.0; STRIP]); len.div_ceil(STRIP) * dim];
     blocks::map(
         columns.chunks_mut(dim).enumerate(),

@@ -125,19 +125,19 @@ fn check_sketch(seed: u64, len: usize, dim: usize, k: usize) {
             squared_distance(&rows.row(row), &centres[label as usize * dim..][..dim])
         };
 
-        let cohorts = [(0..len / 3, &labels[..]), (len / 3..len, &labels[k / 2..])];
-        let cohorts = cohorts.map(|(places, centres)| Cohort {
+        let groups = [(0..len / 3, &labels[..]), (len / 3..len, &labels[k / 2..])];
+        let groups = groups.map(|(places, centres)| RowGroup {
             places,
             centres,
-            handicap: 0.0,
+            penalty: 0.0,
         });
-        let found = sketch.nearest_among(&indices, &cohorts);
+        let found = sketch.nearest_among(&indices, &groups);
         let (lists, hits) = (
             sketch.neighbourhoods(0..len, 4),
             sketch.hits(0, &vec![limit; len]),
         );
         for row in 0..len {
-            let choices = cohorts[usize::from(row >= len / 3)].centres;
+            let choices = groups[usize::from(row >= len / 3)].centres;
             let least = |labels: &[u32]| {
                 labels
                     .iter()

@@ -26,7 +26,7 @@ pub(super) fn transpose<S: Simd, V: SimdBase<S>>(mut square: [V; MAX_LANES]) -> 
     square
 }
 
-/// Reads rows in coordinates where `f32` is at its best: zero amid the data, magnitudes near one.
+/// Reads rows centred and scaled to magnitudes near one, where `f32` loses the fewest digits.
 ///
 /// Rows are read in whole vectors, so a read may run into the next row. Those lanes become zero.
 #[derive(Debug)]
@@ -41,10 +41,10 @@ pub(super) struct Frame<'a, F> {
     scale: f32,
 }
 
-/// The scale that brings a distance of `reach` to one, as far as `f32` can.
-pub(super) fn scale_for(reach: f64) -> f32 {
-    if reach > 0.0 {
-        (1.0 / reach).clamp(1e-36, 1e36) as f32
+/// The scale that brings a distance of `max_offset` to one, as far as `f32` can.
+pub(super) fn scale_for(max_offset: f64) -> f32 {
+    if max_offset > 0.0 {
+        (1.0 / max_offset).clamp(1e-36, 1e36) as f32
     } else {
         1.0
     }
@@ -52,7 +52,7 @@ pub(super) fn scale_for(reach: f64) -> f32 {
 
 /// The largest difference from `origin` in any coordinate of any of `points`.
 #[inline(always)]
-pub(super) fn reach<F: Element>(points: &[F], origin: &[f64]) -> f64 {
+pub(super) fn max_offset<F: Element>(points: &[F], origin: &[f64]) -> f64 {
     let mut widest = vec![0.0; origin.len()];
     for point in points.chunks_exact(origin.len()) {
         for ((widest, &value), origin) in widest.iter_mut().zip(point).zip(origin) {

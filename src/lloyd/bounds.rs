@@ -14,9 +14,9 @@ pub(super) struct Bounds {
     gaps: Vec<f32>,
     /// The centres that the gaps are true for.
     centres: Vec<f64>,
-    /// The most passes that the caller has in mind.
+    /// The most passes that the caller expects to make.
     passes: usize,
-    /// How many passes have changed the labels of a good part of the rows.
+    /// How many passes have changed the labels of more than one row in 32.
     busy_passes: usize,
 }
 
@@ -42,7 +42,7 @@ impl Bounds {
         }
         let (len, dim) = (points.len(), points.dim());
         let k = centres.len() / dim;
-        let losses = self.losses(centres, dim);
+        let shrinkages = self.shrinkages(centres, dim);
         centres.clone_into(&mut self.centres);
 
         // Most runs end long before their limit, unless rows still move after the first labelling.
@@ -65,11 +65,11 @@ impl Bounds {
                 let first = index * block;
                 let rows: Vec<u32> = (first as u32..(first + labels.len()) as u32).collect();
                 let (mut found, mut moves) = (labels.to_vec(), Vec::new());
-                if losses.is_empty() {
+                if shrinkages.is_empty() {
                     search.run(&rows, &mut found, gaps);
                 } else {
-                    use_up_gaps(labels, gaps, &losses);
-                    search.renew(&rows, &mut found, gaps);
+                    shrink_gaps(labels, gaps, &shrinkages);
+                    search.run_without_gap(&rows, &mut found, gaps);
                 }
                 relabel(points.rows(), first, labels, &found, &mut moves);
                 Ok(moves)
@@ -81,7 +81,7 @@ impl Bounds {
     }
 
     /// For each cluster, the most that its rows' gaps can have shrunk. Empty if k has changed.
-    fn losses(&self, centres: &[f64], dim: usize) -> Vec<f32> {
+    fn shrinkages(&self, centres: &[f64], dim: usize) -> Vec<f32> {
         if self.centres.len() != centres.len() {
             return Vec::new();
         }
@@ -97,17 +97,17 @@ impl Bounds {
             .fold((0.0_f64, 0.0_f64), |(largest, runner_up), &shift| {
                 (largest.max(shift), runner_up.max(shift.min(largest)))
             });
-        let loss = |&shift: &f64| shift + if shift == largest { runner_up } else { largest };
+        let shrinkage = |&shift: &f64| shift + if shift == largest { runner_up } else { largest };
         shifts
             .iter()
-            .map(|shift| (loss(shift) * 1.000_001) as f32 + f32::MIN_POSITIVE)
+            .map(|shift| (shrinkage(shift) * 1.000_001) as f32 + f32::MIN_POSITIVE)
             .collect()
     }
 }
 
-fn use_up_gaps(labels: &[u32], gaps: &mut [f32], losses: &[f32]) {
+fn shrink_gaps(labels: &[u32], gaps: &mut [f32], shrinkages: &[f32]) {
     for (gap, &label) in gaps.iter_mut().zip(labels) {
         // The factor undoes any rounding up.
-        *gap = (*gap - losses[label as usize]) * (1.0 - f32::EPSILON);
+        *gap = (*gap - shrinkages[label as usize]) * (1.0 - f32::EPSILON);
     }
 }

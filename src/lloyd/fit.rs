@@ -79,7 +79,7 @@ impl Fit {
         self.centres.nrows()
     }
 
-    /// The centres, and copies for the driver to place if there are fewer than `k`.
+    /// The centres, repeated until there are `k` or more. The driver relocates the duplicates.
     pub(crate) fn at_least(&self, k: usize) -> Array2<f64> {
         let clusters = Vec::from_iter((0..self.k()).cycle().take(k.max(self.k())));
         self.centres.select(Axis(0), &clusters)

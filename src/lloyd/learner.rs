@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::engine::Layout;
-use super::solver::admit;
+use super::solver::constrain;
 use super::totals::Totals;
 use super::{centre, flat};
 use crate::data::Points;
@@ -14,8 +14,8 @@ use crate::kernel::{Move, Search, blocks};
 pub(crate) struct Learner<'a> {
     points: &'a Points<'a>,
     centres: Array2<f64>,
-    /// How many rows each centre stands for, the earlier ones discounted.
-    memories: Vec<f64>,
+    /// How many rows each centre has been given, with the earlier ones discounted.
+    counts: Vec<f64>,
     batches: usize,
     /// Valid for the rows of the last batch.
     labels: Vec<u32>,
@@ -25,7 +25,7 @@ impl<'a> Learner<'a> {
     pub(crate) fn new(points: &'a Points<'a>, start: Array2<f64>) -> Self {
         Self {
             points,
-            memories: vec![0.0; start.nrows()],
+            counts: vec![0.0; start.nrows()],
             centres: start,
             batches: 0,
             labels: vec![0; points.len()],
@@ -48,14 +48,14 @@ impl<'a> Learner<'a> {
         let (mut before, mut after) = (0.0, 0.0);
         for (cluster, new) in next.chunks_exact_mut(self.points.dim()).enumerate() {
             let (old, weight) = (centre(&self.centres, cluster), totals.weight(cluster));
-            self.memories[cluster] = kept * self.memories[cluster] + weight;
+            self.counts[cluster] = kept * self.counts[cluster] + weight;
             if weight > 0.0 {
                 totals.mean(cluster, new);
-                let share_of_past = 1.0 - weight / self.memories[cluster];
+                let share_of_past = 1.0 - weight / self.counts[cluster];
                 new.iter_mut()
                     .zip(old)
                     .for_each(|(new, old)| *new += share_of_past * (old - *new));
-                if !admit(self.points, new) {
+                if !constrain(self.points, new) {
                     new.copy_from_slice(old);
                 }
                 if needs_gain {

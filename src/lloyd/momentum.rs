@@ -1,10 +1,10 @@
-//! A faster way down for centres that creep, as they do in overlapping data.
+//! Accelerates Lloyd's algorithm where it converges slowly, as it does on overlapping clusters.
 
 use ndarray::Array2;
 
 use super::draft::{Drafted, draft};
 use super::fit::{Fit, Stop};
-use super::solver::{Solver, admissible};
+use super::solver::{Solver, constrained};
 use crate::data::{Points, Progress};
 use crate::error::Result;
 use crate::kernel::blocks;
@@ -19,20 +19,20 @@ pub(super) struct Step {
 
 impl Solver<'_> {
     /// As [`run`](Self::run), in less time but not along Lloyd's path: by [drafts](mod@super::draft)
-    /// where they serve, and with momentum. Plain iterations finish the run.
-    pub(crate) fn rush(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
+    /// where they apply, and with momentum. Plain iterations finish the run.
+    pub(crate) fn run_accelerated(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
         let drafted = draft(self.points, start, stop, |centres| {
-            let is_alike = self.totals.len() == centres.nrows();
-            is_alike.then(|| (&self.labels[..], self.totals.centres(self.points, centres)))
+            let has_same_k = self.totals.len() == centres.nrows();
+            has_same_k.then(|| (&self.labels[..], self.totals.centres(self.points, centres)))
         })?;
         self.finish(drafted, stop)
     }
 
-    /// The rest of a [`rush`](Self::rush). `stop` also covers the drafts.
+    /// The iterations that follow the drafts. `stop` covers both.
     pub(crate) fn finish(&mut self, drafted: Drafted, stop: Stop) -> Result<Fit> {
         let left = |spent| Stop::new(stop.max_iter - spent, stop.tolerance);
         let (mut centres, mut spent) = (drafted.centres, drafted.iterations);
-        if !drafted.is_enough {
+        if !drafted.is_near_tolerance {
             let (means, more) = with_momentum(self.points, centres, left(spent), |centres| {
                 self.assign_unless_cancelled(centres)?;
                 let means = self.next_centres(centres);
@@ -58,7 +58,7 @@ pub(super) fn with_momentum(
     stop: Stop,
     mut step: impl FnMut(&Array2<f64>) -> Result<Option<Step>> + Send,
 ) -> Result<(Array2<f64>, usize)> {
-    let (k, mut means) = (start.nrows(), admissible(points, start));
+    let (k, mut means) = (start.nrows(), constrained(points, start));
     let (mut ahead, mut error, mut streak) = (means.clone(), f64::INFINITY, 0.0_f64);
     blocks::in_pool(blocks::work(points.len(), points.dim(), k), move || {
         for iteration in 1..=stop.max_iter {
@@ -70,7 +70,7 @@ pub(super) fn with_momentum(
             if gain >= 0.0 {
                 let momentum = (streak / (streak + 3.0)).min(MAX_MOMENTUM);
                 means.zip_mut_with(&new.means, |old, &new| *old = new + (new - *old) * momentum);
-                ahead = admissible(points, means);
+                ahead = constrained(points, means);
                 (means, error, streak) = (new.means, new.error, streak + 1.0);
                 if gain <= stop.tolerance * error {
                     return Ok((means, iteration));

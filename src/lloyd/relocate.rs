@@ -8,7 +8,7 @@ use super::totals::Totals;
 use crate::kernel::{Move, blocks, distances_to_centres};
 
 impl Solver<'_> {
-    /// The totals as they would be if each `empty` cluster took one of the worst-placed rows.
+    /// The totals as they would be if each `empty` cluster took one of the farthest rows.
     pub(super) fn totals_with_relocation(&self, centres: &Array2<f64>, empty: &[usize]) -> Totals {
         let (mut totals, mut labels) = (self.totals.clone(), self.labels.clone());
         let far = self.farthest_rows(centres, empty.len(), true);

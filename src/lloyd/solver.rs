@@ -1,4 +1,4 @@
-//! The one driver.
+//! The driver of Lloyd's algorithm: stopping, empty clusters and final labels.
 
 use ndarray::{Array2, ArrayRef2};
 
@@ -59,10 +59,10 @@ impl<'a> Solver<'a> {
     }
 
     fn iterate(&mut self, start: Array2<f64>, stop: Stop) -> Result<Fit> {
-        let mut centres = admissible(self.points, start);
+        let mut centres = constrained(self.points, start);
         let (k, mut iterations) = (centres.nrows(), 0);
         self.assign_unless_cancelled(&centres)?;
-        let (mut reason, mut landmark) = (StopReason::MaxIterations, None);
+        let (mut reason, mut checkpoint) = (StopReason::MaxIterations, None);
 
         while iterations < stop.max_iter {
             iterations += 1;
@@ -71,11 +71,11 @@ impl<'a> Solver<'a> {
                 reason = StopReason::Converged;
                 break;
             }
-            // Rounding can lead the centres round in a circle, which then passes a landmark.
-            let is_settling = landmark.as_ref() == Some(&means)
+            // Rounding can make the centres cycle. Brent's method detects that by a checkpoint.
+            let is_settling = checkpoint.as_ref() == Some(&means)
                 || self.is_within_tolerance(&centres, &means, stop.tolerance);
             if iterations.is_power_of_two() {
-                landmark = Some(centres);
+                checkpoint = Some(centres);
             }
             centres = means;
             self.points.report(Progress::Iteration {
@@ -117,8 +117,8 @@ impl<'a> Solver<'a> {
     /// Labels every row with its nearest centre. Returns whether any label changed.
     pub(crate) fn assign(&mut self, centres: &ArrayRef2<f64>) -> bool {
         let points = self.points;
-        let goes_on = |work| points.report_work(work).or(Ok(()));
-        self.assign_with(centres, &goes_on) == Ok(true)
+        let never_cancel = |work| points.report_work(work).or(Ok(()));
+        self.assign_with(centres, &never_cancel) == Ok(true)
     }
 
     /// As [`assign`](Self::assign), but cancelling ends the pass. The solver is then of no more use.
@@ -201,22 +201,22 @@ impl<'a> Solver<'a> {
     }
 }
 
-/// `centres`, row-major, each as near as a centre of `points` can be.
-pub(super) fn admissible(points: &Points<'_>, centres: Array2<f64>) -> Array2<f64> {
+/// `centres` in row-major order, with [`constrain`] applied to each.
+pub(super) fn constrained(points: &Points<'_>, centres: Array2<f64>) -> Array2<f64> {
     let mut centres = if centres.is_standard_layout() {
         centres
     } else {
         centres.as_standard_layout().into_owned()
     };
     for centre in centres.rows_mut() {
-        admit(points, centre.into_slice().expect("the layout is standard"));
+        constrain(points, centre.into_slice().expect("the layout is standard"));
     }
     centres
 }
 
-/// Rounds a centre to the type of `points`, on the unit sphere if they are. Returns `false` for
-/// one that has no direction to be scaled along.
-pub(super) fn admit(points: &Points<'_>, centre: &mut [f64]) -> bool {
+/// Scales a centre to unit length if `points` are spherical, and rounds it to their float type.
+/// Returns `false` if it is too short or too long to be scaled.
+pub(super) fn constrain(points: &Points<'_>, centre: &mut [f64]) -> bool {
     if points.is_spherical {
         let length = centre.iter().map(|value| value * value).sum::<f64>().sqrt();
         if !length.is_normal() {

@@ -20,7 +20,7 @@ pub(crate) struct Split {
 impl Split {
     /// Starts from a cut across the principal axis of `rows`. `None` if they all lie on one spot.
     ///
-    /// In many dimensions 2-means is blind until it is near the right axis, so that is found first.
+    /// In many dimensions 2-means hardly moves until it is near the right axis, so that comes first.
     pub(crate) fn across_principal_axis(points: &Points<'_>, rows: &[usize]) -> Option<Self> {
         let cluster = points.centred(rows);
         // A sum over all rows, with signs that follow no pattern, leans towards the long axes.
@@ -76,7 +76,7 @@ impl Cut {
         normalize(&mut axis);
         let (mut sum, mut weights) = cluster.sum_beyond(&axis, boundary);
         if weights[0] < 1e-6 * weights[1] {
-            // The sum of so light a side would drown in the rounding of the other's.
+            // The sum of so light a side would be lost in the rounding of the other's.
             axis.iter_mut().for_each(|value| *value = -*value);
             (sum, weights) = cluster.sum_beyond(&axis, -boundary);
         }

@@ -1,14 +1,14 @@
 //! The mean and the error of each cluster, kept up to date from the rows that move.
 //!
 //! Running sums lose digits when something huge passes through them: a far outlier, a heavy row.
-//! Each cluster therefore also sums its turnover, and is added up afresh once that dwarfs what it
-//! now holds. The sums are then measured from one of its rows, so equal rows give their own value.
+//! Each cluster therefore also sums the absolute values of its terms, and is recomputed once those
+//! far exceed the sum. It is then measured from one of its rows, so equal rows give their own value.
 
 use super::engine::Layout;
-use crate::kernel::{Moments, Move, Tally, blocks};
+use crate::kernel::{Moments, Move, Scalars, blocks};
 
-/// The most that turnover may exceed a sum by. It leaves the sum eight good digits.
-const MAX_TURNOVER: f64 = 1e7;
+/// The largest ratio of the absolute terms to their sum. It leaves the sum eight good digits.
+const MAX_CANCELLATION: f64 = 1e7;
 
 #[derive(Clone, Debug)]
 pub(super) struct Totals {
@@ -40,7 +40,7 @@ impl Totals {
         totals.resize(centres.len() / totals.dim);
         totals.add(layout, labels, joins);
         let rows = joins.iter().flatten().map(|join| join.row as usize);
-        totals.refresh_worn(layout, labels, rows);
+        totals.recompute_imprecise(layout, labels, rows);
         totals
     }
 
@@ -65,21 +65,21 @@ impl Totals {
         drop(moves);
         self.resize(k);
         if has_moves {
-            self.refresh_worn(layout, labels, 0..labels.len());
+            self.recompute_imprecise(layout, labels, 0..labels.len());
         }
     }
 
     /// The number of clusters.
     pub(super) fn len(&self) -> usize {
-        self.moments.tallies.len()
+        self.moments.scalars.len()
     }
 
     pub(super) fn rows(&self, cluster: usize) -> i64 {
-        self.moments.tallies[cluster].rows
+        self.moments.scalars[cluster].rows
     }
 
     pub(super) fn weight(&self, cluster: usize) -> f64 {
-        self.moments.tallies[cluster].weight
+        self.moments.scalars[cluster].weight
     }
 
     /// Writes the mean of a cluster that has rows to `mean`.
@@ -109,7 +109,7 @@ impl Totals {
     }
 
     fn error_about_mean(&self, cluster: usize) -> f64 {
-        let scatter = self.moments.tallies[cluster].scatter;
+        let scatter = self.moments.scalars[cluster].scatter;
         let offsets = &self.moments.offsets[cluster * self.dim..][..self.dim];
         let share = self.weight(cluster).recip();
         scatter - sum_of([offsets], |[offset]| offset * (offset * share))
@@ -117,7 +117,7 @@ impl Totals {
 
     /// Adds the sums of `moves` in batches that depend on nothing but the moves.
     fn add(&mut self, layout: Layout<'_>, labels: &[u32], moves: &[Vec<Move>]) {
-        // Every batch has a table of sums of its own, which its moves must outweigh.
+        // Each batch has its own k × dim table, so it needs many more than k moves.
         let least = (8 * self.len()).max(blocks::rows_per_block(self.dim, 0) / 2);
         let total: usize = moves.iter().map(Vec::len).sum();
         let (size, mut count) = (least.max(total.div_ceil(32)), 0);
@@ -138,21 +138,21 @@ impl Totals {
     }
 
     /// Adds up again each cluster whose sums, which are over `rows`, have lost too many digits.
-    fn refresh_worn(
+    fn recompute_imprecise(
         &mut self,
         layout: Layout<'_>,
         labels: &[u32],
         rows: impl Iterator<Item = usize>,
     ) {
         let k = self.len();
-        let is_worn: Vec<bool> = (0..k).map(|cluster| self.is_worn(cluster)).collect();
-        if !is_worn.contains(&true) {
+        let is_imprecise: Vec<bool> = (0..k).map(|cluster| self.is_imprecise(cluster)).collect();
+        if !is_imprecise.contains(&true) {
             return;
         }
         // The heaviest row cannot lie far from the mean, compared with the error about it.
         let mut heaviest: Vec<Option<usize>> = vec![None; k];
         let mut members = Vec::new();
-        for row in rows.filter(|&row| is_worn[labels[row] as usize]) {
+        for row in rows.filter(|&row| is_imprecise[labels[row] as usize]) {
             let anchor = heaviest[labels[row] as usize].get_or_insert(row);
             if layout.weight(row) > layout.weight(*anchor) {
                 *anchor = row;
@@ -167,15 +167,15 @@ impl Totals {
         self.add(layout, labels, &[members]);
     }
 
-    fn is_worn(&self, cluster: usize) -> bool {
-        let tally = self.moments.tallies[cluster];
-        if tally.rows == 0 {
+    fn is_imprecise(&self, cluster: usize) -> bool {
+        let sums = self.moments.scalars[cluster];
+        if sums.rows == 0 {
             return false;
         }
         let error = self.error_about_mean(cluster);
-        // Put this way round, sums that have overflowed count as worn.
-        let is_sound = tally.weight_turnover <= MAX_TURNOVER * tally.weight
-            && tally.scatter_turnover <= MAX_TURNOVER * error
+        // Put this way round, sums that have overflowed count as imprecise.
+        let is_sound = sums.absolute_weight <= MAX_CANCELLATION * sums.weight
+            && sums.absolute_scatter <= MAX_CANCELLATION * error
             && error.is_finite();
         !is_sound
     }
@@ -183,13 +183,13 @@ impl Totals {
     fn clear(&mut self, cluster: usize, anchor: &[f64]) {
         self.anchors[cluster * self.dim..][..self.dim].copy_from_slice(anchor);
         self.moments.offsets[cluster * self.dim..][..self.dim].fill(0.0);
-        self.moments.tallies[cluster] = Tally::default();
+        self.moments.scalars[cluster] = Scalars::default();
     }
 
     fn resize(&mut self, k: usize) {
         self.anchors.resize(k * self.dim, 0.0);
         self.moments.offsets.resize(k * self.dim, 0.0);
-        self.moments.tallies.resize(k, Tally::default());
+        self.moments.scalars.resize(k, Scalars::default());
     }
 }
 

@@ -135,7 +135,7 @@ fn mean_overlap(partition: &Partition<'_>) -> f64 {
     worst.iter().sum::<f64>() / k as f64
 }
 
-/// Blocks of rows that outweigh the table of sums that each one has.
+/// Blocks of many more than k rows, because each has its own table of sums.
 fn row_blocks(partition: &Partition<'_>) -> impl Iterator<Item = std::ops::Range<usize>> {
     let (len, dim) = (partition.points.len(), partition.points.dim());
     blocks::ranges(len, blocks::rows_per_block(dim, 0).max(16 * partition.k()))
@@ -154,7 +154,7 @@ fn weights_and_means(partition: &Partition<'_>) -> (Array1<f64>, Array2<f64>) {
     let mut sums = parts[0].clone();
     parts[1..].iter().for_each(|part| sums.add(part));
 
-    let weights = Array1::from_iter(sums.tallies.iter().map(|tally| tally.weight));
+    let weights = Array1::from_iter(sums.scalars.iter().map(|cluster| cluster.weight));
     let offsets = sums.offsets.chunks(points.dim()).zip(&weights);
     for (mut mean, (offset, &weight)) in means.rows_mut().into_iter().zip(offsets) {
         mean += &(&aview1(offset) / weight);

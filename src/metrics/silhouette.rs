@@ -14,8 +14,8 @@ use crate::kernel::pairwise::Panel;
 /// The fewest rows that a sample takes from a cluster that has as many.
 const MIN_PER_CLUSTER: usize = 8;
 
-/// Clusters that have fewer rows on average would leave most lanes idle in their turns.
-const MIN_SIZE_FOR_TURNS: usize = 48;
+/// Clusters that have fewer rows on average would leave most SIMD lanes idle in [`sum_by_clusters`].
+const MIN_CLUSTER_SIZE: usize = 48;
 
 /// Rows in one task.
 const TASK: usize = 384;
@@ -121,10 +121,10 @@ impl Silhouette {
         }
         let len = groups.iter().map(|group| group.rows.len()).sum();
         let work = blocks::work(len, points.dim(), len);
-        let total = if len < MIN_SIZE_FOR_TURNS * groups.len() {
+        let total = if len < MIN_CLUSTER_SIZE * groups.len() {
             sum_by_bands(points, &groups, work)
         } else {
-            blocks::in_pool(work, || sum_by_turns(points, &groups))
+            blocks::in_pool(work, || sum_by_clusters(points, &groups))
         };
         Ok(total? / total_weight(&groups))
     }
@@ -168,9 +168,9 @@ impl Group {
     /// group and its mean distance to the nearest `other`.
     fn term(&self, place: usize, sum: f64, other: f64) -> f64 {
         let weight = self.weights[place];
-        let company = self.total - weight.min(self.unit);
-        let own = sum / company;
-        if company > 0.0 && own != other {
+        let own_weight = self.total - weight.min(self.unit);
+        let own = sum / own_weight;
+        if own_weight > 0.0 && own != other {
             weight * (other - own) / own.max(other)
         } else {
             0.0
@@ -201,8 +201,8 @@ fn total_weight(groups: &[Group]) -> f64 {
     groups.iter().map(|group| group.total).sum()
 }
 
-/// Each pair of rows is measured twice. A band of rows from any clusters meets one cluster after
-/// another.
+/// The weighted sum of the scores, for small clusters. Each pair of rows is measured twice: a band
+/// of rows from any clusters is compared with one cluster after another.
 fn sum_by_bands(points: &Points<'_>, groups: &[Group], work: usize) -> Result<f64> {
     let places = |(at, group): (usize, &Group)| (0..group.rows.len()).map(move |place| (at, place));
     let members = Vec::from_iter(groups.iter().enumerate().flat_map(places));
@@ -238,9 +238,9 @@ fn panel_of<'a>(points: &'a Points<'_>, rows: &[usize]) -> Panel<'a> {
     )
 }
 
-/// Each pair of rows is measured once. The clusters take turns; in a turn one cluster meets itself
+/// The same sum, with each pair of rows measured once. Each cluster in turn is compared with itself
 /// and all later ones, so no row needs more than one running sum and one least mean.
-fn sum_by_turns(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
+fn sum_by_clusters(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
     let for_each_row = |value: f64| -> Vec<Vec<f64>> {
         let filled = |group: &Group| vec![value; group.rows.len()];
         groups.iter().map(filled).collect()
@@ -267,7 +267,7 @@ fn sum_by_turns(points: &Points<'_>, groups: &[Group]) -> Result<f64> {
     Ok(total)
 }
 
-/// Sets `band`, some rows of the first group, against every row from its start on.
+/// Compares `band`, some rows of the first group, with every row from its start on.
 ///
 /// Adds to `sums` each such row's weighted distances to the band. Returns, for each group, the
 /// band's weighted distances to that group's rows past the band.

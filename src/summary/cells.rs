@@ -1,4 +1,4 @@
-//! How unusual a row is, by one way of measuring distance.
+//! A row's importance (its sensitivity), estimated from a rough clustering into *cells*.
 
 use std::ops::Range;
 
@@ -13,9 +13,9 @@ use crate::lloyd::{Solver, Stop, flat};
 /// The most cells. They need not match the clusters, only show what is unusual.
 pub(super) const MAX_CELLS: usize = 32;
 
-/// Half of the rows that pass are drawn by weight alone, which is what no order of the data can
-/// spoil. A quarter go evenly to the cells, which keeps the small groups that have one, and a
-/// quarter by squared distance from the cell's centre, which notices those that have none yet.
+/// Half of the sample is drawn by weight alone, which holds for any order of the data. A quarter
+/// goes evenly to the cells, which keeps the small groups that have one, and a quarter by squared
+/// distance from the cell's centre, which finds those that have none yet.
 const BY_WEIGHT: f64 = 0.5;
 const BY_CELL: f64 = 0.25;
 const BY_ERROR: f64 = 0.25;
@@ -24,8 +24,8 @@ const BY_ERROR: f64 = 0.25;
 /// the rows as they are hide.
 const DISTORTION: f64 = 4.0;
 
-/// The rows that are looked at first.
-const GLIMPSE: usize = 2048;
+/// The size of the sample that decides whether another view is worth testing on all rows.
+const PILOT_ROWS: usize = 2048;
 
 /// Cells fitted to a sample, which say how much each row matters.
 #[derive(Clone, Debug, PartialEq)]
@@ -56,9 +56,9 @@ impl Cells {
         let (points, rescale) = (data.points(), data.transforms());
         let mut views = vec![Self::fit(points, rescale.to_vec(), count, rng)?];
         // Most tables are far from needing another view, and a few rows show that.
-        let glimpse = points.select(&stratified_indices(points.len(), GLIMPSE));
+        let pilot = points.select(&stratified_indices(points.len(), PILOT_ROWS));
         let maps = [standard_scores, directions].into_iter();
-        let likely = maps.filter(|map| map(&glimpse, DISTORTION / 2.0).is_some());
+        let likely = maps.filter(|map| map(&pilot, DISTORTION / 2.0).is_some());
         for map in likely.filter_map(|map| map(points, DISTORTION)) {
             points.ensure_room_for(points.len())?;
             let rows = map.apply_to_rows::<F>(points.rows());

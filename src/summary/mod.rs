@@ -1,12 +1,12 @@
 //! Data larger than memory.
 //!
-//! A [`Summary`] holds a weighted `sample` of real rows. A `sieve`, whose `cells` are fitted to
-//! that sample, gives each new row its chance to join. When the sample is full, it passes through
-//! a finer sieve itself.
+//! A [`Summary`] holds a weighted sample of real rows. Each new row is kept with a chance that
+//! grows with its weight and with how unusual it is. When the sample is full, the chances are
+//! fitted again, and it is thinned to about half.
 
 mod cells;
 mod sample;
-mod sieve;
+mod sampler;
 #[cfg(feature = "serde")]
 mod stored;
 
@@ -20,7 +20,7 @@ use crate::error::{Error, Result, ensure_memory, require};
 use crate::estimate::{Estimate, KEstimator};
 use crate::kernel::blocks;
 use sample::{MAX_WEIGHT, Sample};
-use sieve::Sieve;
+use sampler::Sampler;
 
 const DEFAULT_CAPACITY: usize = 65_536;
 const MIN_CAPACITY: usize = 64;
@@ -72,14 +72,14 @@ const SCRATCH: usize = 64;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary<F> {
     capacity: usize,
-    /// Counts up from the seed, so that no two draws are the same.
+    /// The counter that is hashed for each row's random number. It starts from the seed.
     draw: u64,
     rows_seen: u64,
     total_weight: f64,
     is_exact: bool,
     sample: Sample<F>,
-    /// `None` while every row is let in.
-    sieve: Option<Sieve>,
+    /// `None` while every row is kept.
+    sampler: Option<Sampler>,
 }
 
 impl<F: Float> Summary<F> {
@@ -87,12 +87,12 @@ impl<F: Float> Summary<F> {
     pub fn new() -> Self {
         Self {
             capacity: DEFAULT_CAPACITY,
-            draw: sieve::first_draw(DEFAULT_SEED),
+            draw: sampler::first_draw(DEFAULT_SEED),
             rows_seen: 0,
             total_weight: 0.0,
             is_exact: true,
             sample: Sample::new(0),
-            sieve: None,
+            sampler: None,
         }
     }
 
@@ -107,7 +107,7 @@ impl<F: Float> Summary<F> {
     /// Seeds the choice of rows. Summaries that are to be merged may share a seed.
     #[must_use]
     pub fn seed(self, seed: u64) -> Self {
-        let draw = sieve::first_draw(seed);
+        let draw = sampler::first_draw(seed);
         Self { draw, ..self }
     }
 
@@ -157,7 +157,7 @@ impl<F: Float> Summary<F> {
         self.check_room(other.sample.dim, total_weight)?;
         self.is_exact &= other.is_exact;
         blocks::under_lock(|| self.offer(&other.rows(), Some(&other.sample.weights)))?;
-        self.count(other.rows_seen, total_weight);
+        self.record_totals(other.rows_seen, total_weight);
         Ok(())
     }
 
@@ -249,11 +249,11 @@ impl<F: Float> Summary<F> {
                 let kept: Vec<usize> = (0..rows.len()).filter(|&row| weights[row] > 0.0).collect();
                 let weights: Vec<f64> = kept.iter().map(|&row| weights[row]).collect();
                 self.offer(&rows.select(&kept).view(), Some(&weights))?;
-                self.count(kept.len() as u64, total_weight);
+                self.record_totals(kept.len() as u64, total_weight);
             }
             _ => {
                 self.offer(&rows.view(), weights)?;
-                self.count(rows.len() as u64, total_weight);
+                self.record_totals(rows.len() as u64, total_weight);
             }
         }
         Ok(())
@@ -277,12 +277,12 @@ impl<F: Float> Summary<F> {
         )
     }
 
-    fn count(&mut self, rows: u64, total_weight: f64) {
+    fn record_totals(&mut self, rows: u64, total_weight: f64) {
         self.rows_seen = self.rows_seen.saturating_add(rows);
         self.total_weight = total_weight;
     }
 
-    /// Sifts checked, row-major rows of positive weight into the sample.
+    /// Offers checked, row-major rows of positive weight to the sample.
     fn offer(&mut self, rows: &ArrayRef2<F>, weights: Option<&[f64]>) -> Result<()> {
         let (len, dim) = rows.dim();
         let values = rows.as_slice().expect("checked rows are row-major");
@@ -292,52 +292,52 @@ impl<F: Float> Summary<F> {
             let first_row: Vec<f64> = values[..dim].iter().map(|&value| value.into()).collect();
             self.draw = hash_row(&first_row, self.draw);
         }
-        blocks::in_pool(sieve::work(len, dim), || {
+        blocks::in_pool(sampler::work(len, dim), || {
             let mut start = 0;
             while start < len {
-                // What follows a change of sieve is sifted again, so no slab is longer than the
-                // sample, which each change passes over anyway.
+                // The rest of a batch is sampled again when the sampler changes. So no batch is
+                // longer than the sample, which each change passes over anyway.
                 let end = len.min(start + self.capacity.min(DEFAULT_CAPACITY));
                 let weights = weights.map(|weights| &weights[start..end]);
-                start += self.admit(&values[start * dim..end * dim], weights)?;
+                start += self.fill(&values[start * dim..end * dim], weights)?;
             }
             Ok(())
         })
     }
 
-    /// Sifts rows in until one overfills the sample. Returns how many it went through.
-    fn admit(&mut self, slab: &[F], weights: Option<&[f64]>) -> Result<usize> {
+    /// Samples rows until one overfills the sample. Returns how many it went through.
+    fn fill(&mut self, batch: &[F], weights: Option<&[f64]>) -> Result<usize> {
         let dim = self.sample.dim;
-        let mut len = slab.len() / dim;
-        let mut passed: Vec<(usize, f64)> = match (&self.sieve, weights) {
-            (Some(sieve), _) => sieve.sift(slab, dim, weights, self.draw),
+        let mut len = batch.len() / dim;
+        let mut kept: Vec<(usize, f64)> = match (&self.sampler, weights) {
+            (Some(sampler), _) => sampler.select(batch, dim, weights, self.draw),
             (None, Some(weights)) => weights.iter().copied().enumerate().collect(),
             (None, None) => (0..len).map(|row| (row, 1.0)).collect(),
         };
         let room = self.capacity.saturating_sub(self.sample.len());
-        if let Some(&(overfilling, _)) = passed.get(room) {
-            passed.truncate(room + 1);
+        if let Some(&(overfilling, _)) = kept.get(room) {
+            kept.truncate(room + 1);
             len = overfilling + 1;
         }
-        self.sample.extend(slab, &passed, self.capacity + 1)?;
+        self.sample.extend(batch, &kept, self.capacity + 1)?;
         self.draw = self.draw.wrapping_add(len as u64);
-        if passed.len() > room {
+        if kept.len() > room {
             self.make_room()?;
         }
         Ok(len)
     }
 
     /// Frees at least a quarter of the capacity: by merging equal rows if that is enough, and
-    /// otherwise by a sieve that leaves the sample half full.
+    /// otherwise by thinning the sample to half the capacity.
     fn make_room(&mut self) -> Result<()> {
         ensure_memory::<[u8; SCRATCH]>(self.sample.len())?;
         self.sample.merge_equal_rows();
         while self.sample.len() > self.capacity - self.capacity / 4 {
-            let (sieve, passed) = Sieve::fit(&self.sample, self.capacity / 2, self.draw)?;
+            let (sampler, kept) = Sampler::fit(&self.sample, self.capacity / 2, self.draw)?;
             self.draw = self.draw.wrapping_add(self.sample.len() as u64);
-            if !passed.is_empty() {
-                self.sample.keep(passed);
-                (self.sieve, self.is_exact) = (Some(sieve), false);
+            if !kept.is_empty() {
+                self.sample.keep(kept);
+                (self.sampler, self.is_exact) = (Some(sampler), false);
             }
         }
         Ok(())

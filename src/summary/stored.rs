@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::cells::Cells;
 use super::sample::{MAX_WEIGHT, Sample};
-use super::sieve::Sieve;
+use super::sampler::Sampler;
 use super::{Summary, check_capacity};
 use crate::data::format::{self, FloatName, Inspector, Since, Version};
 use crate::data::{Float, MAX_COLUMNS, Transform};
@@ -29,22 +29,22 @@ struct Stored<'a, F: Float> {
     total_weight: f64,
     is_exact: bool,
     columns: usize,
-    sieve: Option<StoredSieve>,
+    sieve: Option<StoredSampler>,
     weights: Cow<'a, [f64]>,
     /// Row-major.
     #[serde(with = "exact")]
     rows: Cow<'a, [F]>,
-    /// Those of the sieve after its first.
+    /// The sampler's views after the first.
     #[serde(default)]
     other_views: Since<2, Cow<'a, [Cells]>>,
 }
 
 const FIELDS_IN_FORMAT_1: usize = 11;
 
-/// A sieve's mesh and its first view.
+/// A sampler's first view, and its threshold, which the format calls `mesh`.
 #[derive(Serialize, Deserialize)]
 #[serde(rename = "Sieve", deny_unknown_fields)]
-struct StoredSieve {
+struct StoredSampler {
     rescale: Option<Transform>,
     centres: Vec<f64>,
     importances: Vec<f64>,
@@ -52,20 +52,20 @@ struct StoredSieve {
     mesh: f64,
 }
 
-impl StoredSieve {
-    fn new(sieve: &Sieve) -> Self {
-        let mut first = sieve.views[0].clone();
+impl StoredSampler {
+    fn new(sampler: &Sampler) -> Self {
+        let mut first = sampler.views[0].clone();
         Self {
             rescale: first.transforms.pop(),
             centres: first.centres,
             importances: first.importances,
             reach: first.reach,
-            mesh: sieve.mesh,
+            mesh: sampler.threshold,
         }
     }
 
-    fn load(self, other_views: &[Cells], dim: usize) -> Option<Sieve> {
-        let mesh = self.mesh;
+    fn load(self, other_views: &[Cells], dim: usize) -> Option<Sampler> {
+        let threshold = self.mesh;
         let is_rescale = self.rescale.as_ref().is_none_or(Transform::keeps_units);
         let first = Cells {
             transforms: Vec::from_iter(self.rescale),
@@ -76,9 +76,9 @@ impl StoredSieve {
         let views = [&[first], other_views].concat();
         let is_valid = is_rescale
             && views.iter().all(|cells| cells.is_valid(dim))
-            && mesh.is_finite()
-            && mesh > 0.0;
-        is_valid.then_some(Sieve { views, mesh })
+            && threshold.is_finite()
+            && threshold > 0.0;
+        is_valid.then_some(Sampler { views, threshold })
     }
 }
 
@@ -127,9 +127,9 @@ mod exact {
 impl<F: Float + Serialize> Serialize for Summary<F> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let other_views = self
-            .sieve
+            .sampler
             .as_ref()
-            .map_or(&[][..], |sieve| &sieve.views[1..]);
+            .map_or(&[][..], |sampler| &sampler.views[1..]);
         let stored = Stored {
             version: Version::CURRENT,
             float: FloatName(PhantomData),
@@ -139,7 +139,7 @@ impl<F: Float + Serialize> Serialize for Summary<F> {
             total_weight: self.total_weight,
             is_exact: self.is_exact,
             columns: self.sample.dim,
-            sieve: self.sieve.as_ref().map(StoredSieve::new),
+            sieve: self.sampler.as_ref().map(StoredSampler::new),
             weights: (&self.sample.weights).into(),
             rows: (&self.sample.values).into(),
             other_views: Since::new(other_views.into()),
@@ -182,10 +182,10 @@ impl<F: Float> Stored<'_, F> {
         };
         STORED.check(totals_fit, "its totals do not fit its rows")?;
         let other_views = self.other_views.at(self.version)?.unwrap_or_default();
-        let has_sieve = self.sieve.is_some() || !other_views.is_empty();
-        let sieve = self.sieve.and_then(|sieve| sieve.load(&other_views, dim));
+        let has_sampler = self.sieve.is_some() || !other_views.is_empty();
+        let sampler = self.sieve.and_then(|stored| stored.load(&other_views, dim));
         STORED.check(
-            !has_sieve || (sieve.is_some() && !self.is_exact),
+            !has_sampler || (sampler.is_some() && !self.is_exact),
             "its sieve does not fit its rows, or is out of range",
         )?;
         Ok(Summary {
@@ -199,7 +199,7 @@ impl<F: Float> Stored<'_, F> {
                 values: self.rows.into_owned(),
                 weights: self.weights.into_owned(),
             },
-            sieve,
+            sampler,
         })
     }
 }

@@ -240,8 +240,8 @@ fn transformed<'a, F: Float>(
     counts: impl Fn(usize) -> bool,
 ) -> Result<Rows<'a>> {
     for transform in transforms {
-        let unfit = transform.unfit(&rows.view::<F>());
-        if let Some(row) = unfit
+        let unmappable = transform.unmappable(&rows.view::<F>());
+        if let Some(row) = unmappable
             .into_iter()
             .map(|row| first + row)
             .find(|&row| counts(row))

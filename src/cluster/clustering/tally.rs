@@ -215,7 +215,7 @@ impl<F: Float> Clustering<F> {
         if self.transforms.last() == Some(&Transform::Normalize) {
             targets = Transform::Normalize.apply(means);
             // Rows that cancel out point nowhere.
-            for cluster in Transform::Normalize.unfit(means) {
+            for cluster in Transform::Normalize.unmappable(means) {
                 (targets.row_mut(cluster)).assign(&self.centres.working.row(cluster));
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::quantised::{MIN_SHARPNESS, QuantisedRows};
+use super::quantised::{MIN_SIGNAL_TO_NOISE, QuantisedRows};
 use crate::kernel::blocks;
 use crate::kernel::distance::squared_distance;
 
@@ -16,7 +16,7 @@ const AHEAD: usize = 8;
 
 impl QuantisedRows {
     /// Writes the weighted mean of the rows at some `places` of `indices` to `mean`. Returns their
-    /// weight and their squared error about it, unless the rounding blurs that.
+    /// weight and their squared error about it, or `None` if quantisation noise hides that.
     pub(crate) fn mean(
         &self,
         indices: &[u32],
@@ -26,14 +26,14 @@ impl QuantisedRows {
     ) -> Option<(f64, f64)> {
         let weight = |row: u32| weights.map_or(1.0, |weights| weights[row as usize]);
         let total: f64 = indices[places.clone()].iter().map(|&row| weight(row)).sum();
-        let (mut norm, mut loss) = (0.0, 0.0);
+        let (mut norm, mut residual) = (0.0, 0.0);
         mean.fill(0.0);
         for run in blocks::ranges(places.len(), RUN) {
             let rows = &indices[places.start + run.start..];
             let share = |row| weight(row) / total;
             let sums =
                 dispatch!(self.level, simd => self.add_run(simd, rows, run.len(), share, mean));
-            (norm, loss) = (norm + sums.0, loss + sums.1);
+            (norm, residual) = (norm + sums.0, residual + sums.1);
         }
 
         let unit = f64::from(self.scale).recip();
@@ -41,12 +41,12 @@ impl QuantisedRows {
             *mean = origin + *mean * unit;
         }
         let variance = norm * unit * unit - squared_distance(mean, &self.origin);
-        let blur = (loss + norm * f64::from(f32::EPSILON)) * unit * unit;
-        (variance > MIN_SHARPNESS * blur).then_some((total, total * variance))
+        let noise = (residual + norm * f64::from(f32::EPSILON)) * unit * unit;
+        (variance > MIN_SIGNAL_TO_NOISE * noise).then_some((total, total * variance))
     }
 
-    /// Adds each of the first `count` of `rows`, times its `share`, to `target`. Returns the like
-    /// sums of their squared lengths and of their losses.
+    /// Adds each of the first `count` of `rows`, times its `share`, to `target`. Returns the sums,
+    /// weighted alike, of their squared lengths and of their squared residuals.
     #[inline(always)]
     fn add_run<S: Simd>(
         &self,
@@ -57,7 +57,7 @@ impl QuantisedRows {
         target: &mut [f64],
     ) -> (f64, f64) {
         let (bytes, lanes) = (&self.bytes, S::f32s::LEN);
-        let (mut norm, mut loss) = (0.0, 0.0);
+        let (mut norm, mut residual) = (0.0, 0.0);
         // For each vector of words, each of their bytes. The last lanes may run into the next row.
         let mut sums = vec![[S::f32s::splat(simd, 0.0); 4]; bytes.words_per_point.div_ceil(lanes)];
         for (at, &row) in rows[..count].iter().enumerate() {
@@ -75,11 +75,11 @@ impl QuantisedRows {
                 }
             }
             norm += share * f64::from(rounding.norm);
-            loss += share * f64::from(rounding.loss);
+            residual += share * f64::from(rounding.residual);
         }
         for (axis, target) in target.iter_mut().enumerate() {
             *target += f64::from(sums[axis / 4 / lanes][axis % 4][axis / 4 % lanes]);
         }
-        (norm, loss)
+        (norm, residual)
     }
 }

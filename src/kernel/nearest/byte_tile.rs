@@ -15,7 +15,7 @@ pub(super) type Sums<S> = [<S as Simd>::i32s; VECTORS];
 pub(super) struct Roundings<S: Simd> {
     pub step: S::f32s,
     pub norm: S::f32s,
-    pub loss: S::f32s,
+    pub residual: S::f32s,
 }
 
 pub(super) struct ByteTile<'a, S: Simd> {
@@ -62,12 +62,17 @@ impl<'a, S: ByteDot> ByteTile<'a, S> {
         }
 
         let zero = S::f32s::splat(simd, 0.0);
-        let (mut step, mut norm, mut loss) = (zero, zero, zero);
+        let (mut step, mut norm, mut residual) = (zero, zero, zero);
         for lane in 0..lanes {
             let rounding = bytes.roundings[rows[lane] as usize];
-            (step[lane], norm[lane], loss[lane]) = (rounding.step, rounding.norm, rounding.loss);
+            (step[lane], norm[lane], residual[lane]) =
+                (rounding.step, rounding.norm, rounding.residual);
         }
-        Roundings { step, norm, loss }
+        Roundings {
+            step,
+            norm,
+            residual,
+        }
     }
 
     /// The dot products of the rows' bytes with those of `points`. Each of these is its words, and

@@ -2,10 +2,10 @@
 //!
 //! A *filter* scores a tile of rows against every centre with cheap dot products, and bounds its
 //! own error. Where one centre wins by more than that bound, it is the answer. Elsewhere the few
-//! centres still in the running are measured exactly. The label is therefore always that of the
+//! remaining candidates are re-ranked exactly. The label is therefore always that of the
 //! least [`exact`](super::distance) distance, the lowest on a tie, whichever filter ran.
 
-// Only x86-64 has a dot product of bytes so far.
+// Only x86-64 has a dot product of bytes. Elsewhere the byte kernels compile, but never run.
 #![cfg_attr(not(target_arch = "x86_64"), allow(unused))]
 
 mod byte_dot;
@@ -13,11 +13,11 @@ mod byte_filter;
 mod byte_mean;
 mod byte_tile;
 mod float_filter;
-mod judge;
 mod neighbours;
 mod packed;
 mod quantised;
 mod ranking;
+mod reranker;
 mod sketch;
 
 use std::sync::OnceLock;
@@ -29,11 +29,11 @@ use super::rows::{Rows, with_values};
 use super::{blocks, pages};
 use byte_filter::ByteFilter;
 use float_filter::FloatFilter;
-use judge::Judge;
 pub(crate) use neighbours::{Neighbour, Neighbours};
 pub(crate) use packed::Packed;
 pub(crate) use quantised::QuantisedRows;
-pub(crate) use sketch::{Cohort, Hit, Sketch};
+use reranker::Reranker;
+pub(crate) use sketch::{Hit, RowGroup, Sketch};
 
 /// Fewer rows than this do not repay the preparation of a filter.
 const MIN_FILTERED_ROWS: usize = 12;
@@ -62,7 +62,7 @@ impl<'a> Search<'a> {
             bytes: quantised.and_then(|rows| ByteFilter::new(rows, centres)),
         };
         if search.bytes.is_none() {
-            // Left for later, all threads but one would sleep through it.
+            // Prepare it now: within a parallel pass, all other threads would wait for it.
             search.float();
         }
         search
@@ -79,8 +79,8 @@ impl<'a> Search<'a> {
     pub(crate) fn run(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         if let Some(bytes) = &self.bytes {
             with_values!(self.rows, values => {
-                let judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
-                bytes.run(judge);
+                let reranker = Reranker::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
+                bytes.run(reranker);
             });
             return self.where_no_gap(Self::run_floats, indices, labels, gaps);
         }
@@ -88,16 +88,16 @@ impl<'a> Search<'a> {
     }
 
     /// As [`run`](Self::run), but a row whose gap is positive keeps it and its label.
-    pub(crate) fn renew(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
+    pub(crate) fn run_without_gap(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         self.where_no_gap(Self::run, indices, labels, gaps);
     }
 
     fn run_floats(&self, indices: &[u32], labels: &mut [u32], gaps: &mut [f32]) {
         with_values!(self.rows, values => {
-            let mut judge = Judge::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
+            let mut reranker = Reranker::new(values, self.rows.dim(), self.centres, indices, labels, gaps);
             match self.float() {
-                Some(float) => float.run(self.rows, &mut judge),
-                None => dispatch!(self.rows.level(), simd => judge.measure_all(simd)),
+                Some(float) => float.run(self.rows, &mut reranker),
+                None => dispatch!(self.rows.level(), simd => reranker.measure_all(simd)),
             }
         });
     }

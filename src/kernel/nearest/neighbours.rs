@@ -65,7 +65,7 @@ impl<'a> Neighbours<'a> {
         let (dim, Wanted { owners, count, .. }) = (self.rows.dim(), self.wanted);
         let (mut values, mut found) = (Vec::with_capacity(dim), Vec::new());
         let mut last_listed_for = vec![usize::MAX; self.wanted.clusters];
-        let mut settle = |row: usize, candidates: &[u32]| {
+        let mut rerank = |row: usize, candidates: &[u32]| {
             values.clear();
             self.rows.append_row(row, &mut values);
             found.clear();
@@ -87,16 +87,16 @@ impl<'a> Neighbours<'a> {
         };
         match &self.filter {
             Filter::Float(filter) => with_values!(self.rows, values => {
-                filter.shortlist(self.rows, values, range, self.wanted, &mut settle)
+                filter.shortlist(self.rows, values, range, self.wanted, &mut rerank)
             }),
             Filter::Packed(packed) => {
                 range.for_each(|row| {
-                    settle(row, &packed.shortlist(&self.rows.row(row), self.wanted))
+                    rerank(row, &packed.shortlist(&self.rows.row(row), self.wanted))
                 });
             }
             Filter::None => {
                 let all: Vec<u32> = (0..owners.len() as u32).collect();
-                range.for_each(|row| settle(row, &all));
+                range.for_each(|row| rerank(row, &all));
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Anchors at half precision, which a model keeps so that a single row costs one short pass.
+//! Anchors as `bfloat16`, which a model keeps so that a single row costs one short pass.
 //!
 //! A lane holds an anchor. Rounding moves each point by a known length, so by the triangle
 //! inequality a distance is off by no more than those of its two ends.
@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*, u32x16};
 
 use super::float_filter::Wanted;
 use crate::kernel::rows::{Rows, with_values};
-use crate::kernel::tile::{reach, scale_for};
+use crate::kernel::tile::{max_offset, scale_for};
 
 /// The anchors of a panel. Each word holds the upper half of an `f32` for two of them.
 const PANEL: usize = 64;
@@ -27,7 +27,7 @@ pub(crate) struct Packed {
     /// For each panel, each of its columns.
     columns: Vec<Column>,
     /// How far rounding has moved each anchor.
-    losses: Vec<f32>,
+    errors: Vec<f32>,
     level: Level,
 }
 
@@ -40,16 +40,16 @@ impl Packed {
 
     pub(crate) fn new(anchors: &Rows<'_>) -> Self {
         let (len, dim, origin) = (anchors.len(), anchors.dim(), anchors.origin().to_vec());
-        let reach = with_values!(anchors, values => reach(values, &origin));
+        let max_offset = with_values!(anchors, values => max_offset(values, &origin));
         let mut packed = Self {
             origin,
-            scale: scale_for(reach).into(),
+            scale: scale_for(max_offset).into(),
             columns: vec![Column([0; WORDS]); len.div_ceil(PANEL) * dim],
-            losses: vec![0.0; len],
+            errors: vec![0.0; len],
             level: anchors.level(),
         };
         for anchor in 0..len {
-            let (mut loss, place) = (0.0, anchor % PANEL);
+            let (mut error, place) = (0.0, anchor % PANEL);
             let columns = &mut packed.columns[anchor / PANEL * dim..][..dim];
             for ((value, origin), column) in
                 anchors.row(anchor).iter().zip(&packed.origin).zip(columns)
@@ -57,14 +57,14 @@ impl Packed {
                 let value = (value - origin) * packed.scale;
                 let half = (value as f32).to_bits().wrapping_add(0x8000) & 0xffff_0000;
                 column.0[place % WORDS] |= half >> (16 * (place / WORDS));
-                loss += (value - f64::from(f32::from_bits(half))).powi(2);
+                error += (value - f64::from(f32::from_bits(half))).powi(2);
             }
-            packed.losses[anchor] = loss.sqrt() as f32 + UNDERFLOW;
+            packed.errors[anchor] = error.sqrt() as f32 + UNDERFLOW;
         }
         packed
     }
 
-    /// The anchors that rounding leaves in the running for `row`. They include all that are `wanted`.
+    /// The candidate anchors for `row`. They include all that are `wanted`.
     pub(super) fn shortlist(&self, row: &[f64], wanted: Wanted<'_>) -> Vec<u32> {
         dispatch!(self.level, simd => self.shortlist_with(simd, row, wanted))
     }
@@ -82,19 +82,19 @@ impl Packed {
         let longest = point
             .iter()
             .fold(0, |longest, value| value.abs().to_bits().max(longest));
-        let lost = f32::from_bits(longest) * (row.len() as f32).sqrt() * f32::EPSILON;
-        let slack = |distance: f32, loss: f32| gamma * (distance + loss) + loss + lost;
+        let row_error = f32::from_bits(longest) * (row.len() as f32).sqrt() * f32::EPSILON;
+        let slack = |distance: f32, error: f32| gamma * (distance + error) + error + row_error;
 
         let mut uppers = vec![f32::INFINITY; wanted.clusters];
-        for ((&distance, &loss), &owner) in distances.iter().zip(&self.losses).zip(wanted.owners) {
-            uppers[owner] = uppers[owner].min(distance + slack(distance, loss));
+        for ((&distance, &error), &owner) in distances.iter().zip(&self.errors).zip(wanted.owners) {
+            uppers[owner] = uppers[owner].min(distance + slack(distance, error));
         }
         let limit = *uppers
             .select_nth_unstable_by_key(wanted.count - 1, |upper| upper.to_bits())
             .1;
         // An overflow gives NaN, which rules nothing out.
-        let is_out = |at: usize| distances[at] - slack(distances[at], self.losses[at]) > limit;
-        (0..self.losses.len())
+        let is_out = |at: usize| distances[at] - slack(distances[at], self.errors[at]) > limit;
+        (0..self.errors.len())
             .filter(|&at| !is_out(at))
             .map(|at| at as u32)
             .collect()
@@ -103,7 +103,7 @@ impl Packed {
     /// The distance from `point` to each rounded anchor, and to the origin in the padding.
     #[inline(always)]
     fn distances<S: Simd>(&self, simd: S, point: &[f32]) -> Vec<f32> {
-        let mut distances = Vec::with_capacity(self.losses.len().next_multiple_of(PANEL));
+        let mut distances = Vec::with_capacity(self.errors.len().next_multiple_of(PANEL));
         for panel in self.columns.chunks_exact(point.len()) {
             let mut sums = [[f32x16::splat(simd, 0.0); WORDS / 16]; 2];
             for (column, &value) in panel.iter().zip(point) {

@@ -1,4 +1,4 @@
-//! Points rounded to one byte a coordinate, each with the length of what the rounding lost.
+//! Scalar quantisation to one byte a coordinate, with the size of each point's residual.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 
@@ -9,7 +9,7 @@ use crate::kernel::element::Element;
 use crate::kernel::pages::{filled, zeros};
 use crate::kernel::prefetch::{prefetch, prefetch_row};
 use crate::kernel::rows::{Rows, with_values};
-use crate::kernel::tile::{Frame, MAX_LANES, reach, scale_for};
+use crate::kernel::tile::{Frame, MAX_LANES, max_offset, scale_for};
 
 /// Longer rows could overflow a 32-bit sum of byte products.
 const MAX_DIM: usize = 1 << 15;
@@ -17,17 +17,17 @@ const MAX_DIM: usize = 1 << 15;
 /// With up to this many centres, a pass takes longer to read the rows than to score them.
 pub(super) const FEW_CENTRES: usize = 16;
 
-/// A squared distance is blurred unless it is this many times what rounding lost.
-pub(super) const MIN_SHARPNESS: f64 = 128.0;
+/// Bytes resolve a squared distance only if it is this many times the squared residual.
+pub(super) const MIN_SIGNAL_TO_NOISE: f64 = 128.0;
 
-/// How one point was rounded: x = `step` × its bytes + a remainder.
+/// How one point was rounded: x = `step` × its bytes + a residual.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Rounding {
     pub step: f32,
     /// ‖x‖².
     pub norm: f32,
-    /// The squared length of the remainder.
-    pub loss: f32,
+    /// The squared length of the residual.
+    pub residual: f32,
 }
 
 /// Points as signed bytes, four to a word.
@@ -52,7 +52,7 @@ impl QuantisedRows {
     /// Whether this CPU can filter `rows` by bytes, and gains by it with `k` centres.
     ///
     /// Many centres gain by the faster products. A few gain by reading less memory, unless the
-    /// rows are so long that rounding blurs most of them.
+    /// rows are so long that quantisation leaves most of them ambiguous.
     pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
         let (dim, Some(range)) = (rows.dim(), row_range(rows.level())) else {
             return false;
@@ -77,7 +77,7 @@ impl QuantisedRows {
         let scale = with_values!(sample, values => dispatch!(level, _ => {
             add_mean(values, &mut origin);
             rows.round(&mut origin);
-            scale_for(reach(values, &origin))
+            scale_for(max_offset(values, &origin))
         }));
         Some(Self {
             bytes: with_values!(rows, values => BytePoints::new(level, values, &origin, scale, range)),
@@ -87,7 +87,7 @@ impl QuantisedRows {
         })
     }
 
-    /// Row-major `centres` as bytes. `None` if one is out of all proportion to the rows.
+    /// Row-major `centres` as bytes. `None` if one's norm is too large or too small for `f32`.
     pub(super) fn round_centres(&self, centres: &[f64]) -> Option<BytePoints> {
         let bytes = BytePoints::new(self.level, centres, &self.origin, self.scale, 127.0);
         let is_in_range = |rounding: &Rounding| (1e-20..1e20).contains(&rounding.norm);
@@ -97,13 +97,13 @@ impl QuantisedRows {
     /// Whether the bytes can measure most of the given squared distances, each from the row named
     /// beside it. They cannot among tight groups that lie far apart.
     pub(crate) fn resolves(&self, distances: impl Iterator<Item = (usize, f64)>) -> bool {
-        let blur_per_loss = MIN_SHARPNESS * f64::from(self.scale).powi(-2);
-        let (mut total, mut blurred) = (0.0, 0.0);
+        let noise_factor = MIN_SIGNAL_TO_NOISE * f64::from(self.scale).powi(-2);
+        let (mut total, mut noise) = (0.0, 0.0);
         for (row, distance) in distances {
             total += distance;
-            blurred += distance.min(blur_per_loss * f64::from(self.bytes.roundings[row].loss));
+            noise += distance.min(noise_factor * f64::from(self.bytes.roundings[row].residual));
         }
-        2.0 * blurred < total
+        2.0 * noise < total
     }
 }
 
@@ -210,7 +210,7 @@ fn load_point<S: Simd, F: Element>(simd: S, frame: &Frame<'_, F>, row: usize, po
 fn round_point<S: Simd>(simd: S, point: &[f32], range: f32, words: &mut [u32]) -> Rounding {
     let lanes = S::f32s::LEN;
     let zero = S::f32s::splat(simd, 0.0);
-    let (mut largest, mut norm, mut loss) = (zero, zero, zero);
+    let (mut largest, mut norm, mut residual) = (zero, zero, zero);
     for chunk in point.chunks_exact(lanes) {
         let x = S::f32s::from_slice(simd, chunk);
         largest = largest.max(x.abs());
@@ -223,8 +223,8 @@ fn round_point<S: Simd>(simd: S, point: &[f32], range: f32, words: &mut [u32]) -
         for i in 0..4 {
             let x = S::f32s::from_slice(simd, &run[i * lanes..][..lanes]);
             let rounded = (x * (1.0 / step)).round_ties_even();
-            let remainder = x - rounded * step;
-            loss = remainder.mul_add(remainder, loss);
+            let difference = x - rounded * step;
+            residual = difference.mul_add(difference, residual);
             whole[i] = rounded.to_int();
         }
         let bytes = whole[0].narrow(whole[1]).narrow(whole[2].narrow(whole[3]));
@@ -238,6 +238,6 @@ fn round_point<S: Simd>(simd: S, point: &[f32], range: f32, words: &mut [u32]) -
     Rounding {
         step,
         norm: norm.reduce_sum(),
-        loss: loss.reduce_sum(),
+        residual: residual.reduce_sum(),
     }
 }

@@ -25,13 +25,13 @@ pub(super) fn tile_of<S: Simd>(rows: &[u32], start: usize) -> [u32; VECTORS * MA
 
 /// The two lowest scores so far in each lane, and the centre with the lowest.
 #[derive(Clone, Copy)]
-pub(super) struct Leaders<S: Simd> {
+pub(super) struct TopTwo<S: Simd> {
     pub best: S::f32s,
     pub second: S::f32s,
     pub label: S::u32s,
 }
 
-impl<S: Simd> Leaders<S> {
+impl<S: Simd> TopTwo<S> {
     #[inline(always)]
     pub(super) fn new(simd: S) -> Self {
         let none = S::f32s::splat(simd, f32::INFINITY);
@@ -51,14 +51,14 @@ impl<S: Simd> Leaders<S> {
     }
 }
 
-/// A filter's findings for one vector of rows, in its own scaled units.
+/// A filter's bounds for one vector of rows, in its own scaled units.
 ///
 /// A lane that overflowed has an infinite or NaN `upper`, which rules nothing out.
 #[derive(Clone, Copy)]
 pub(super) struct Ranking<S: Simd> {
-    pub leaders: Leaders<S>,
-    /// No centre's squared distance is below `base` plus its score.
+    pub top: TopTwo<S>,
+    /// This plus a centre's score is a lower bound on its squared distance.
     pub base: S::f32s,
-    /// The leader's squared distance is not above this.
+    /// An upper bound on the squared distance of the centre with the lowest score.
     pub upper: S::f32s,
 }

@@ -1,4 +1,4 @@
-//! Distances between points as their bytes stand, with no check in full precision.
+//! Approximate distances between quantised points, with no exact re-ranking.
 //!
 //! These serve steps whose result need only be good, such as seeding. No final label comes from here.
 
@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::byte_dot::{ByteDot, with_byte_dot};
 use super::byte_tile::{ByteTile, Roundings};
 use super::quantised::{BytePoints, QuantisedRows};
-use super::ranking::{Leaders, Scores, VECTORS, tile_of};
+use super::ranking::{Scores, TopTwo, VECTORS, tile_of};
 use crate::kernel::labels::set_bits;
 use crate::kernel::rows::Rows;
 
@@ -34,13 +34,13 @@ struct Centre {
 
 /// Rows that choose among the same centres.
 #[derive(Clone, Debug)]
-pub(crate) struct Cohort<'a> {
+pub(crate) struct RowGroup<'a> {
     /// Their places in a list of rows.
     pub places: Range<usize>,
     /// At least one.
     pub centres: &'a [u32],
-    /// The share that is added to their squared distances from the first centre.
-    pub handicap: f32,
+    /// Their squared distances from the first centre are raised by this fraction.
+    pub penalty: f32,
 }
 
 /// A row, and its squared distance from a centre.
@@ -56,7 +56,7 @@ impl<'a> Sketch<'a> {
         k >= MIN_CENTRES && QuantisedRows::suits(rows, k)
     }
 
-    /// `None` if one of row-major `centres` is out of all proportion to the rows.
+    /// `None` if one of row-major `centres` is out of the range that can be quantised.
     pub(crate) fn new(rows: &'a QuantisedRows, centres: &[f64]) -> Option<Self> {
         let bytes = rows.round_centres(centres)?;
         Some(Self::of(rows, &bytes, 0..bytes.roundings.len()))
@@ -90,11 +90,11 @@ impl<'a> Sketch<'a> {
         }
     }
 
-    /// For each row of each cohort, in order, the nearest of its centres.
-    pub(crate) fn nearest_among(&self, indices: &[u32], cohorts: &[Cohort<'_>]) -> Vec<u32> {
+    /// For each row of each group, in order, the nearest of its centres.
+    pub(crate) fn nearest_among(&self, indices: &[u32], groups: &[RowGroup<'_>]) -> Vec<u32> {
         let mut labels = Vec::new();
         with_byte_dot!(self.rows.level, simd, GROUP => {
-            Scan::<_, GROUP>::new(simd, self).nearest_among(indices, cohorts, &mut labels)
+            Scan::<_, GROUP>::new(simd, self).nearest_among(indices, groups, &mut labels)
         });
         labels
     }
@@ -123,7 +123,7 @@ impl<'a> Sketch<'a> {
     }
 }
 
-/// One thread's way through some tiles. `GROUP` centres are scored at a time.
+/// One thread's scan of some tiles. `GROUP` centres are scored at a time.
 struct Scan<'a, S: Simd, const GROUP: usize> {
     simd: S,
     sketch: &'a Sketch<'a>,
@@ -182,29 +182,29 @@ impl<'a, S: ByteDot, const GROUP: usize> Scan<'a, S, GROUP> {
     }
 
     #[inline(always)]
-    fn nearest_among(mut self, indices: &[u32], cohorts: &[Cohort<'_>], found: &mut Vec<u32>) {
-        for &Cohort {
+    fn nearest_among(mut self, indices: &[u32], groups: &[RowGroup<'_>], found: &mut Vec<u32>) {
+        for &RowGroup {
             ref places,
             centres: labels,
-            handicap,
-        } in cohorts
+            penalty,
+        } in groups
         {
             let end = found.len() + places.len();
             for start in places.clone().step_by(Self::TILE) {
                 let roundings = self.score(indices, start, labels);
                 for (score, rounding) in self.scores[0].iter_mut().zip(roundings) {
-                    *score += (*score + rounding.norm) * handicap;
+                    *score += (*score + rounding.norm) * penalty;
                 }
-                let mut leaders = [Leaders::new(self.simd); VECTORS];
-                leaders[0].label = S::u32s::splat(self.simd, labels[0]);
-                leaders[1].label = leaders[0].label;
+                let mut top = [TopTwo::new(self.simd); VECTORS];
+                top[0].label = S::u32s::splat(self.simd, labels[0]);
+                top[1].label = top[0].label;
                 for (&label, scores) in labels.iter().zip(&self.scores) {
                     for vector in 0..VECTORS {
-                        leaders[vector].offer(self.simd, label as usize, scores[vector]);
+                        top[vector].offer(self.simd, label as usize, scores[vector]);
                     }
                 }
-                for leaders in leaders {
-                    found.extend_from_slice(leaders.label.as_slice());
+                for top in top {
+                    found.extend_from_slice(top.label.as_slice());
                 }
             }
             found.truncate(end);
@@ -240,27 +240,27 @@ impl<'a, S: ByteDot, const GROUP: usize> Scan<'a, S, GROUP> {
         }
     }
 
-    /// Deals the centres into hands. The lowest score of a hand is, on average, that of the centre
-    /// whose rank is a little over half the number of hands, so no scores need be sorted.
+    /// Splits the centres into buckets, and takes the mean of the buckets' lowest scores as the
+    /// cutoff. Its rank is a little over half the number of buckets, so no scores need be sorted.
     #[inline(always)]
     fn neighbourhoods(mut self, first: usize, count: usize, lists: &mut [Vec<u32>]) {
         let (lanes, labels) = (S::f32s::LEN, self.sketch.labels());
         let indices = Vec::from_iter(first as u32..(first + lists.len()) as u32);
         let none = S::f32s::splat(self.simd, f32::INFINITY);
-        let mut hands = vec![none; (7 * count / 4).clamp(1, labels.len())];
+        let mut buckets = vec![none; (7 * count / 4).clamp(1, labels.len())];
         for (tile, lists) in lists.chunks_mut(Self::TILE).enumerate() {
             self.score(&indices, tile * Self::TILE, &labels);
             let scores = &self.scores[..labels.len()];
             for (vector, lists) in lists.chunks_mut(lanes).enumerate() {
-                hands.fill(none);
-                for round in scores.chunks(hands.len()) {
-                    for (lowest, scores) in hands.iter_mut().zip(round) {
+                buckets.fill(none);
+                for round in scores.chunks(buckets.len()) {
+                    for (lowest, scores) in buckets.iter_mut().zip(round) {
                         *lowest = lowest.min(scores[vector]);
                     }
                 }
                 let mut cutoff = S::f32s::splat(self.simd, 0.0);
-                for lowest in &hands {
-                    cutoff = lowest.mul_add((hands.len() as f32).recip(), cutoff);
+                for lowest in &buckets {
+                    cutoff = lowest.mul_add((buckets.len() as f32).recip(), cutoff);
                 }
                 lists.iter_mut().for_each(|list| list.reserve(2 * count));
                 for (label, scores) in (0..).zip(scores) {

@@ -83,7 +83,7 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
         self.push_survivors(bounds, inherited);
 
         if let [(_, owner)] = self.candidates[own..] {
-            self.give(node, owner);
+            self.label_subtree(node, owner);
         } else if node >= FIRST_LEAF {
             self.owners[node] = UNASSIGNED;
             let first = (node - FIRST_LEAF) * LEAF_ROWS;
@@ -103,17 +103,14 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
     #[inline(always)]
     fn push_survivors(&mut self, [low, high]: &Bounds<D>, inherited: usize) {
         let middle = std::array::from_fn(|axis| 0.5 * (low[axis] + high[axis]));
-        let (mut favourite, mut least) = (inherited, f64::INFINITY);
+        let (mut closest, mut least) = (inherited, f64::INFINITY);
         let own = self.candidates.len();
         for i in inherited..own {
             let distance = distance(&middle, &self.candidates[i].0);
-            (favourite, least) = std::hint::select_unpredictable(
-                distance < least,
-                (i, distance),
-                (favourite, least),
-            );
+            (closest, least) =
+                std::hint::select_unpredictable(distance < least, (i, distance), (closest, least));
         }
-        let favourite = self.candidates[favourite].0;
+        let closest = self.candidates[closest].0;
         // Wide enough that no rounding in a leaf could have decided otherwise.
         let margin = 1e-13 * (least + distance(low, high)) + f64::MIN_POSITIVE;
 
@@ -123,9 +120,9 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
         for i in 0..survivors.len() {
             let rival = survivors[i];
             let corner = std::array::from_fn(|axis| {
-                [low, high][usize::from(rival.0[axis] > favourite[axis])][axis]
+                [low, high][usize::from(rival.0[axis] > closest[axis])][axis]
             });
-            let beaten = distance(&corner, &rival.0) > distance(&corner, &favourite) + margin;
+            let beaten = distance(&corner, &rival.0) > distance(&corner, &closest) + margin;
             survivors[kept] = rival;
             kept += usize::from(!beaten);
         }
@@ -133,14 +130,14 @@ impl<F: Element, const D: usize> Walk<'_, F, D> {
     }
 
     /// Gives every row under `node` to `owner`.
-    fn give(&mut self, node: usize, owner: u32) {
+    fn label_subtree(&mut self, node: usize, owner: u32) {
         if std::mem::replace(&mut self.owners[node], owner) == owner {
             return;
         }
         if node >= FIRST_LEAF {
             self.relabel((node - FIRST_LEAF) * LEAF_ROWS, &[owner; LEAF_ROWS]);
         } else {
-            children(node).for_each(|child| self.give(child, owner));
+            children(node).for_each(|child| self.label_subtree(child, owner));
         }
     }
 

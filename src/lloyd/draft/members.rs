@@ -7,12 +7,12 @@ use ndarray::Array2;
 use crate::data::Points;
 use crate::kernel::{QuantisedRows, blocks, squared_distance};
 use crate::lloyd::momentum::Step;
-use crate::lloyd::solver::admit;
+use crate::lloyd::solver::constrain;
 use crate::lloyd::{Fit, flat};
 
 pub(super) struct Members {
     pub rows: Vec<u32>,
-    /// The places that each cluster takes.
+    /// The range of `rows` that each cluster takes.
     pub spans: Vec<Range<usize>>,
 }
 
@@ -34,7 +34,7 @@ impl Members {
         Self { rows, spans }
     }
 
-    /// The means of the clusters. One that has none keeps its centre.
+    /// The means of the clusters. One without a mean keeps its centre.
     pub(super) fn step(
         &self,
         points: &Points<'_>,
@@ -50,9 +50,9 @@ impl Members {
             let rough = bytes.mean(&self.rows, span.clone(), points.weights(), &mut mean);
             let (weight, error) =
                 rough.unwrap_or_else(|| exact_mean(points, &self.rows[span.clone()], &mut mean));
-            let mut admitted = mean.clone();
-            if admit(points, &mut admitted) {
-                centre.copy_from_slice(&admitted);
+            let mut constrained = mean.clone();
+            if constrain(points, &mut constrained) {
+                centre.copy_from_slice(&constrained);
             }
             error + weight * squared_distance(centre, &mean)
         });

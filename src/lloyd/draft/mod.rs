@@ -1,4 +1,4 @@
-//! Iterations that are nearly right, for a fraction of the work, where the centres are many.
+//! *Drafts*: approximate iterations for many centres, at a fraction of the cost of exact ones.
 //!
 //! A row's nearest centre is nearly always close to the one that it had. So the rows of each
 //! cluster are compared only with the centres around it, and only as bytes. A few rows are also
@@ -26,17 +26,17 @@ const FINEST_TOLERANCE: f64 = 1e-5;
 
 /// A mean of n rows is uncertain by 1/n of their error. A gain below this share of that is not
 /// worth another draft.
-const SLIGHT: f64 = 0.004;
+const MIN_GAIN_SHARE: f64 = 0.004;
 
-/// Where drafts have taken the centres.
+/// The centres after the drafts.
 pub(crate) struct Drafted {
     pub centres: Array2<f64>,
     pub iterations: usize,
     /// Whether they came so near the tolerance that plain iterations will soon reach it.
-    pub is_enough: bool,
+    pub is_near_tolerance: bool,
 }
 
-/// Iterates from `start` for as long as drafts serve, which may be not at all. `earlier` may give
+/// Iterates from `start` for as long as drafts work, which may be not at all. `earlier` may give
 /// labels for as many clusters, and their means.
 pub(crate) fn draft<'a>(
     points: &Points<'_>,
@@ -50,12 +50,12 @@ pub(crate) fn draft<'a>(
         return Ok(Drafted {
             centres: start,
             iterations: 0,
-            is_enough: false,
+            is_near_tolerance: false,
         });
     };
     let mut last = earlier(&start).map(|(labels, means)| (Members::new(labels, k), means));
     let mut has_failed = false;
-    let floor = FINEST_TOLERANCE.max(SLIGHT * k as f64 / points.len() as f64);
+    let floor = FINEST_TOLERANCE.max(MIN_GAIN_SHARE * k as f64 / points.len() as f64);
     let rough = Stop::new(stop.max_iter, stop.tolerance.max(floor));
     let (centres, iterations) = with_momentum(points, start, rough, |centres| {
         let members = match Pass::new(points, bytes, centres) {
@@ -69,10 +69,10 @@ pub(crate) fn draft<'a>(
             step
         }))
     })?;
-    let is_enough = !has_failed && stop.tolerance >= FINEST_TOLERANCE;
+    let is_near_tolerance = !has_failed && stop.tolerance >= FINEST_TOLERANCE;
     Ok(Drafted {
         centres,
         iterations,
-        is_enough,
+        is_near_tolerance,
     })
 }

@@ -9,17 +9,17 @@ use super::members::Members;
 use crate::data::Points;
 use crate::data::statistics::stratified_indices;
 use crate::error::Result;
-use crate::kernel::{Cohort, QuantisedRows, Rows, Sketch, blocks, squared_distance};
+use crate::kernel::{QuantisedRows, RowGroup, Rows, Sketch, blocks, squared_distance};
 use crate::lloyd::{centre, flat};
 
 /// Before a row has a cluster, it is compared with all centres if they are at most twice this many,
 /// and otherwise with about this many, and then with those around the nearest.
 const PIVOTS: usize = 256;
 
-/// A mean of n rows leans towards each of them, which in many columns holds them where they are.
-/// This over n is added to their squared distance from it, so that a row moves about when that alone
-/// would lower the error, as in Hartigan's method.
-const LEANING: f32 = 2.0;
+/// A mean of n rows is biased towards each of them, which in many columns keeps them from leaving.
+/// Their squared distance from it is raised by this fraction over n, so that a row leaves roughly
+/// when that alone would lower the error, as in Hartigan's method.
+const HARTIGAN_PENALTY: f32 = 2.0;
 
 /// The rows that check a draft, and the share that it may add to their error.
 const PROBES: usize = 256;
@@ -64,11 +64,13 @@ impl<'a> Pass<'a> {
         }
         let limit = (1.0 + MAX_EXCESS) * least.iter().map(|(_, error)| error).sum::<f64>();
 
-        // Neighbourhoods start at about 2√k, and double until the probes are content.
+        // Neighbourhoods start at about 2√k, and double until the probes' error is within the limit.
         let mut width = k.isqrt() + k.isqrt().min(48);
         let mut labels = match last {
-            // A centre may have been sent far away, but its rows are still about their mean.
-            Some((members, means)) => self.nearest_around(&members, &means, width, LEANING)?,
+            // A centre may have jumped far away, but its rows are still near their mean.
+            Some((members, means)) => {
+                self.nearest_around(&members, &means, width, HARTIGAN_PENALTY)?
+            }
             None => self.nearest_afresh(width)?,
         };
         loop {
@@ -79,8 +81,8 @@ impl<'a> Pass<'a> {
                 .map(|&row| self.error(row, labels[row as usize]));
             if errors.sum::<f64>() <= limit {
                 // Only the driver finds new places for centres that have no rows.
-                let idle = members.spans.iter().filter(|span| span.is_empty()).count();
-                return Ok((idle <= k / 64).then_some(members));
+                let empty = members.spans.iter().filter(|span| span.is_empty()).count();
+                return Ok((empty <= k / 64).then_some(members));
             }
             width *= 2;
             if 2 * width > k {
@@ -111,10 +113,10 @@ impl<'a> Pass<'a> {
     /// For each of `rows`, the nearest of every `step`th centre.
     fn nearest_of_every(&self, step: usize, rows: &[u32]) -> Result<Vec<u32>> {
         let centres = &Vec::from_iter((0..self.centres.nrows() as u32).step_by(step));
-        let all = Cohort {
+        let all = RowGroup {
             places: 0..rows.len(),
             centres,
-            handicap: 0.0,
+            penalty: 0.0,
         };
         self.search(rows, &[all])
     }
@@ -125,39 +127,36 @@ impl<'a> Pass<'a> {
         members: &Members,
         sites: &Array2<f64>,
         width: usize,
-        leaning: f32,
+        penalty: f32,
     ) -> Result<Vec<u32>> {
         let Members { rows, spans } = members;
-        let (used, idle): (Vec<_>, Vec<_>) =
+        let (used, empty): (Vec<_>, Vec<_>) =
             (0..spans.len()).partition(|&label| !spans[label].is_empty());
-        let sites = match idle.is_empty() {
+        let sites = match empty.is_empty() {
             true => CowArray::from(sites.view()),
             false => sites.select(Axis(0), &used).into(),
         };
         let mut lists = self.neighbourhoods(&sites, self.centres, width)?;
-        if !idle.is_empty() {
+        if !empty.is_empty() {
             // A centre far out is in no neighbourhood, and would never get a row.
-            let hosts = self.neighbourhoods(&self.centres.select(Axis(0), &idle), &sites, 2)?;
-            for (label, hosts) in idle.into_iter().zip(hosts) {
+            let hosts = self.neighbourhoods(&self.centres.select(Axis(0), &empty), &sites, 2)?;
+            for (label, hosts) in empty.into_iter().zip(hosts) {
                 for host in hosts {
                     lists[host as usize].push(label as u32);
                 }
             }
         }
-        let cohorts = used.into_iter().zip(&mut lists).map(|(own, list)| {
+        let groups = used.into_iter().zip(&mut lists).map(|(own, list)| {
             list.retain(|&label| label as usize != own);
             list.insert(0, own as u32);
-            Cohort {
+            RowGroup {
                 places: spans[own].clone(),
                 centres: list,
-                handicap: leaning / spans[own].len().max(MIN_CLUSTER_SIZE) as f32,
+                penalty: penalty / spans[own].len().max(MIN_CLUSTER_SIZE) as f32,
             }
         });
         let mut labels = vec![0; rows.len()];
-        for (&row, label) in rows
-            .iter()
-            .zip(self.search(rows, &Vec::from_iter(cohorts))?)
-        {
+        for (&row, label) in rows.iter().zip(self.search(rows, &Vec::from_iter(groups))?) {
             labels[row as usize] = label;
         }
         Ok(labels)
@@ -181,26 +180,26 @@ impl<'a> Pass<'a> {
         self.in_blocks(len, k, |range| sketch.neighbourhoods(range, width))
     }
 
-    /// [`Sketch::nearest_among`] for `cohorts` that cover `rows`.
-    fn search(&self, rows: &[u32], cohorts: &[Cohort<'_>]) -> Result<Vec<u32>> {
+    /// [`Sketch::nearest_among`] for `groups` that cover `rows`.
+    fn search(&self, rows: &[u32], groups: &[RowGroup<'_>]) -> Result<Vec<u32>> {
         self.in_blocks(
             rows.len(),
-            cohorts[0].centres.len(),
+            groups[0].centres.len(),
             |Range { start, end }| {
-                let first = cohorts.partition_point(|cohort| cohort.places.end <= start);
-                let within = cohorts[first..]
+                let first = groups.partition_point(|group| group.places.end <= start);
+                let within = groups[first..]
                     .iter()
-                    .take_while(|cohort| cohort.places.start < end);
-                let cut = within.map(|cohort| Cohort {
-                    places: cohort.places.start.max(start)..cohort.places.end.min(end),
-                    ..*cohort
+                    .take_while(|group| group.places.start < end);
+                let cut = within.map(|group| RowGroup {
+                    places: group.places.start.max(start)..group.places.end.min(end),
+                    ..*group
                 });
                 self.sketch.nearest_among(rows, &Vec::from_iter(cut))
             },
         )
     }
 
-    /// Joins what `job` gives for blocks of `len` rows, each of which meets about `width` centres.
+    /// Joins what `job` gives for blocks of `len` rows, each compared with about `width` centres.
     fn in_blocks<T: Send>(
         &self,
         len: usize,

@@ -2,43 +2,43 @@
 //!
 //! Rounding moves that score by at most γ(‖x‖² + ‖c‖²), where γ is ε times the longest chain of
 //! operations. Each centre's share is taken off its score beforehand, so that one far centre does
-//! not blur the others.
+//! not loosen the bounds of the others.
 
-mod across;
-mod along;
+mod column_lanes;
+mod row_lanes;
 mod shortlist;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::judge::Judge;
-use super::ranking::{Leaders, Ranking, Scores, VECTORS};
+use super::ranking::{Ranking, Scores, TopTwo, VECTORS};
+use super::reranker::Reranker;
 use crate::kernel::distance::squared_distance;
 use crate::kernel::element::Element;
 use crate::kernel::rows::Rows;
-use crate::kernel::tile::{Frame, reach, scale_for};
-use across::Across;
-use along::Along;
+use crate::kernel::tile::{Frame, max_offset, scale_for};
+use column_lanes::ColumnLanes;
+use row_lanes::RowLanes;
 pub(super) use shortlist::Wanted;
 
 /// Covers products that underflow.
 const UNDERFLOW: f32 = 1e-30;
 
-/// One way to lay the work on a tile over the lanes.
+/// One way to map the scoring of a tile to SIMD lanes.
 trait Scorer<S: Simd> {
-    /// Writes each centre's scores for the first of `tiles` and offers them to `leaders`, while the
+    /// Writes each centre's scores for the first of `tiles` and offers them to `top`, while the
     /// second tile loads. Returns the squared lengths of the rows.
     fn score(
         &mut self,
         simd: S,
         tiles: [&[u32]; 2],
         scores: &mut [Scores<S>],
-        leaders: &mut [Leaders<S>; VECTORS],
+        top: &mut [TopTwo<S>; VECTORS],
     ) -> Scores<S>;
 }
 
 #[derive(Debug)]
 pub(super) struct FloatFilter {
-    is_along: bool,
+    has_column_lanes: bool,
     /// −2c, arranged for the scorer.
     directions: Vec<f32>,
     /// (1 − γ)‖c‖².
@@ -51,9 +51,9 @@ impl FloatFilter {
     /// `None` if the centres lie too far from the rows for any scale to bring them into range.
     pub(super) fn new(rows: &Rows<'_>, centres: &[f64]) -> Option<Self> {
         let (origin, dim) = (rows.origin(), rows.dim());
-        let reach = reach(centres, origin);
-        let scale = scale_for(reach);
-        if reach * f64::from(scale) > 1e6 {
+        let max_offset = max_offset(centres, origin);
+        let scale = scale_for(max_offset);
+        if max_offset * f64::from(scale) > 1e6 {
             return None;
         }
         let factor = -2.0 * f64::from(scale);
@@ -67,17 +67,20 @@ impl FloatFilter {
             );
         }
         let lanes = dispatch!(rows.level(), simd => lanes(simd));
-        let is_along = along::suits(dim, centres.len() / dim, lanes);
-        let (directions, chain) = if is_along {
-            (along::arrange(&directions, dim), along::chain(dim, lanes))
+        let has_column_lanes = column_lanes::suits(dim, centres.len() / dim, lanes);
+        let (directions, chain) = if has_column_lanes {
+            (
+                column_lanes::arrange(&directions, dim),
+                column_lanes::chain(dim, lanes),
+            )
         } else {
-            (across::arrange(directions, dim), across::chain(dim))
+            (row_lanes::arrange(directions, dim), row_lanes::chain(dim))
         };
         let gamma = (chain + 8) as f32 * f32::EPSILON;
         let norm = |centre| squared_distance(centre, origin) * f64::from(scale).powi(2);
         let norms = centres.chunks_exact(dim).map(norm);
         Some(Self {
-            is_along,
+            has_column_lanes,
             directions,
             biases: norms.map(|norm| (1.0 - gamma) * norm as f32).collect(),
             gamma,
@@ -85,13 +88,13 @@ impl FloatFilter {
         })
     }
 
-    /// Settles every pending row. `rows` are those that the filter was made for.
-    pub(super) fn run<F: Element>(&self, rows: &Rows<'_>, judge: &mut Judge<'_, F>) {
-        let frame = Frame::new(judge.values, rows.origin(), self.scale);
-        if self.is_along {
-            dispatch!(rows.level(), simd => self.run_with(simd, Along::new(simd, self, frame), judge));
+    /// Labels every pending row. `rows` are those that the filter was made for.
+    pub(super) fn run<F: Element>(&self, rows: &Rows<'_>, reranker: &mut Reranker<'_, F>) {
+        let frame = Frame::new(reranker.values, rows.origin(), self.scale);
+        if self.has_column_lanes {
+            dispatch!(rows.level(), simd => self.run_with(simd, ColumnLanes::new(simd, self, frame), reranker));
         } else {
-            dispatch!(rows.level(), simd => self.run_with(simd, Across::new(simd, self, frame), judge));
+            dispatch!(rows.level(), simd => self.run_with(simd, RowLanes::new(simd, self, frame), reranker));
         }
     }
 
@@ -100,28 +103,25 @@ impl FloatFilter {
         &self,
         simd: S,
         mut scorer: impl Scorer<S>,
-        judge: &mut Judge<'_, F>,
+        reranker: &mut Reranker<'_, F>,
     ) {
         let mut scores = vec![[S::f32s::splat(simd, 0.0); VECTORS]; self.biases.len()];
-        while !judge.pending().is_empty() {
-            let (tile, ahead) = (judge.tile::<S>(0), judge.tile::<S>(1));
-            let mut leaders = [Leaders::new(simd); VECTORS];
-            let norms = scorer.score(simd, [&tile, &ahead], &mut scores, &mut leaders);
-            let rankings = [
-                self.rank(leaders[0], norms[0]),
-                self.rank(leaders[1], norms[1]),
-            ];
-            judge.settle(simd, rankings, &scores, self.scale);
+        while !reranker.pending().is_empty() {
+            let (tile, ahead) = (reranker.tile::<S>(0), reranker.tile::<S>(1));
+            let mut top = [TopTwo::new(simd); VECTORS];
+            let norms = scorer.score(simd, [&tile, &ahead], &mut scores, &mut top);
+            let rankings = [self.rank(top[0], norms[0]), self.rank(top[1], norms[1])];
+            reranker.label_tile(simd, rankings, &scores, self.scale);
         }
-        judge.hold_contests(simd);
+        reranker.rerank(simd);
     }
 
-    /// The leader's own norm is not at hand, but ‖c‖² ≤ 2‖x‖² + 2‖x − c‖² stands in for it.
+    /// The best centre's norm is not at hand, so this uses the bound ‖c‖² ≤ 2‖x‖² + 2‖x − c‖².
     #[inline(always)]
-    fn rank<S: Simd>(&self, leaders: Leaders<S>, norms: S::f32s) -> Ranking<S> {
-        let upper = norms * (1.0 + 6.0 * self.gamma) + leaders.best;
+    fn rank<S: Simd>(&self, top: TopTwo<S>, norms: S::f32s) -> Ranking<S> {
+        let upper = norms * (1.0 + 6.0 * self.gamma) + top.best;
         Ranking {
-            leaders,
+            top,
             base: norms * (1.0 - 2.0 * self.gamma) - UNDERFLOW,
             upper: upper * (1.0 / (1.0 - 4.0 * self.gamma)) + UNDERFLOW,
         }

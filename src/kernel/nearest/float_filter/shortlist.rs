@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::across::Across;
-use super::along::Along;
+use super::column_lanes::ColumnLanes;
+use super::row_lanes::RowLanes;
 use super::{FloatFilter, Scorer};
 use crate::kernel::element::Element;
 use crate::kernel::labels::set_bits;
-use crate::kernel::nearest::ranking::{Leaders, VECTORS};
+use crate::kernel::nearest::ranking::{TopTwo, VECTORS};
 use crate::kernel::rows::Rows;
 use crate::kernel::tile::Frame;
 
@@ -23,24 +23,24 @@ pub(in crate::kernel::nearest) struct Wanted<'a> {
 }
 
 impl FloatFilter {
-    /// Calls `settle` for each row of `range`, in order, with the anchors that rounding leaves in
-    /// the running. They include all that are `wanted`.
+    /// Calls `rerank` for each row of `range`, in order, with its candidate anchors. They include
+    /// all that are `wanted`.
     pub(in crate::kernel::nearest) fn shortlist<F: Element>(
         &self,
         rows: &Rows<'_>,
         values: &[F],
         range: Range<usize>,
         wanted: Wanted<'_>,
-        settle: &mut dyn FnMut(usize, &[u32]),
+        rerank: &mut dyn FnMut(usize, &[u32]),
     ) {
         let frame = Frame::new(values, rows.origin(), self.scale);
-        if self.is_along {
+        if self.has_column_lanes {
             dispatch!(rows.level(), simd => {
-                self.shortlist_with(simd, Along::new(simd, self, frame), range, wanted, settle)
+                self.shortlist_with(simd, ColumnLanes::new(simd, self, frame), range, wanted, rerank)
             });
         } else {
             dispatch!(rows.level(), simd => {
-                self.shortlist_with(simd, Across::new(simd, self, frame), range, wanted, settle)
+                self.shortlist_with(simd, RowLanes::new(simd, self, frame), range, wanted, rerank)
             });
         }
     }
@@ -52,7 +52,7 @@ impl FloatFilter {
         mut scorer: impl Scorer<S>,
         range: Range<usize>,
         wanted: Wanted<'_>,
-        settle: &mut dyn FnMut(usize, &[u32]),
+        rerank: &mut dyn FnMut(usize, &[u32]),
     ) {
         let (lanes, none) = (S::f32s::LEN, S::f32s::splat(simd, f32::INFINITY));
         let mut scores = vec![[none; VECTORS]; wanted.owners.len()];
@@ -65,8 +65,8 @@ impl FloatFilter {
 
         for start in (0..range.len()).step_by(tile) {
             let tiles = [&indices[start..][..tile], &indices[start + tile..][..tile]];
-            let mut leaders = [Leaders::new(simd); VECTORS];
-            let norms = scorer.score(simd, tiles, &mut scores, &mut leaders);
+            let mut top = [TopTwo::new(simd); VECTORS];
+            let norms = scorer.score(simd, tiles, &mut scores, &mut top);
             for vector in 0..VECTORS {
                 by_cluster.fill(none);
                 for (scores, &owner) in scores.iter().zip(wanted.owners) {
@@ -79,10 +79,10 @@ impl FloatFilter {
 
                 let last = lowest[wanted.count - 1];
                 for (anchor, (scores, &owner)) in scores.iter().zip(wanted.owners).enumerate() {
-                    // An anchor must rival both the last cluster wanted and the best of its own.
-                    let mut rival = leaders[vector];
-                    rival.best = last.min(by_cluster[owner]);
-                    let bounds = self.rank(rival, norms[vector]);
+                    // A candidate might beat both the last cluster wanted and its own cluster's best.
+                    let mut cutoff = top[vector];
+                    cutoff.best = last.min(by_cluster[owner]);
+                    let bounds = self.rank(cutoff, norms[vector]);
                     let is_out = (bounds.base + scores[vector]).simd_gt(bounds.upper);
                     for lane in set_bits(!is_out.to_bitmask() & ((1 << lanes) - 1)) {
                         lists[lane].push(anchor as u32);
@@ -90,7 +90,7 @@ impl FloatFilter {
                 }
                 for (row, list) in (range.start + start + vector * lanes..).zip(&mut lists) {
                     if row < range.end {
-                        settle(row, list);
+                        rerank(row, list);
                     }
                     list.clear();
                 }

@@ -1,4 +1,5 @@
-//! The chance that a row has of being kept.
+//! Poisson sampling: each row is kept independently, with a chance that is proportional to its
+//! weight times its importance. A kept row's weight is divided by that chance (Horvitz–Thompson).
 
 use std::ops::Range;
 
@@ -11,13 +12,13 @@ use crate::kernel::{Rows, Search, blocks};
 /// There are fewer cells where each would have fewer rows than this.
 const ROWS_PER_CELL: usize = 64;
 
-/// Lets rows pass by their weight and their importance.
+/// Keeps a row with the chance min(1, weight × importance / threshold).
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Sieve {
+pub(super) struct Sampler {
     /// A row's importance is its mean over these. The first sees the rows as they are.
     pub views: Vec<Cells>,
-    /// The weight that a row of importance 1 stands for once it has passed.
-    pub mesh: f64,
+    /// The weight that a light row of importance 1 gets if it is kept.
+    pub threshold: f64,
 }
 
 /// Where the draws of a seed start. Those of different seeds lie far apart.
@@ -25,13 +26,13 @@ pub(super) fn first_draw(seed: u64) -> u64 {
     hash_row(&[], seed)
 }
 
-/// The work of sifting rows. In narrow ones, the draw costs as much as the search.
+/// The work of sampling rows. In narrow ones, the draw costs as much as the search.
 pub(super) fn work(rows: usize, dim: usize) -> usize {
     blocks::work(rows, dim + 8, MAX_CELLS)
 }
 
-impl Sieve {
-    /// The sieve that about `target` rows of `sample` pass, and those rows. It has more than that.
+impl Sampler {
+    /// A sampler that keeps about `target` rows of `sample`, and those rows. `sample` has more.
     pub(super) fn fit<F: Float>(
         sample: &Sample<F>,
         target: usize,
@@ -40,21 +41,22 @@ impl Sieve {
         let rows = sample.view();
         let data = Dataset::with_weights(&rows, sample.weights.clone())?;
         let cells = (target / ROWS_PER_CELL).clamp(2, MAX_CELLS);
-        let mut sieve = Self {
+        let mut sampler = Self {
             views: Cells::for_each_view(&data, cells, &mut Rng::new(first_draw))?,
-            mesh: sample.weights.iter().copied().fold(0.0, f64::max),
+            threshold: sample.weights.iter().copied().fold(0.0, f64::max),
         };
         let weights = Some(&sample.weights[..]);
-        let chances = sieve.map_chances(&sample.values, sample.dim, weights, |_, chances| chances);
+        let chances =
+            sampler.map_chances(&sample.values, sample.dim, weights, |_, chances| chances);
         // Weights may span more than `f64` can divide, and be too small for it to multiply.
-        let threshold = threshold(chances.clone(), target).max(1e-100);
-        sieve.mesh = (sieve.mesh * threshold).max(f64::from_bits(1));
-        let chances = chances.into_iter().map(|chance| chance / threshold);
-        Ok((sieve, draw((0..).zip(chances), weights, first_draw)))
+        let factor = threshold_for(chances.clone(), target).max(1e-100);
+        sampler.threshold = (sampler.threshold * factor).max(f64::from_bits(1));
+        let chances = chances.into_iter().map(|chance| chance / factor);
+        Ok((sampler, draw((0..).zip(chances), weights, first_draw)))
     }
 
-    /// The rows that pass, each with the weight that it then stands for.
-    pub(super) fn sift<F: Float>(
+    /// The rows that are kept, each with the weight that it then stands for.
+    pub(super) fn select<F: Float>(
         &self,
         values: &[F],
         dim: usize,
@@ -96,7 +98,7 @@ impl Sieve {
             }
             for (chance, row) in chances.iter_mut().zip(range.clone()) {
                 let weight = weights.map_or(1.0, |weights| weights[row]);
-                *chance = weight / self.mesh * (share * *chance).min(f64::MAX);
+                *chance = weight / self.threshold * (share * *chance).min(f64::MAX);
             }
             job(range, chances)
         });
@@ -104,29 +106,29 @@ impl Sieve {
     }
 }
 
-/// The rows that are lucky enough for their chances, each with the weight that it then stands for.
+/// Keeps each row with its chance. Returns the kept rows with their new weights.
 ///
-/// A row's luck is a hash of its number, counted from `first_draw`. So it depends neither on the
-/// chunks nor on the last bits of the sieve, which a text format may not keep.
+/// A row's random number is a hash of its index, counted from `first_draw`. So it depends neither
+/// on the chunks nor on the last bits of the sampler, which a text format may not keep.
 fn draw(
     chances: impl Iterator<Item = (usize, f64)>,
     weights: Option<&[f64]>,
     first_draw: u64,
 ) -> Vec<(usize, f64)> {
-    let is_lucky = |&(row, chance): &(usize, f64)| {
+    let is_kept = |&(row, chance): &(usize, f64)| {
         let bits = hash_row(&[], first_draw.wrapping_add(row as u64));
         ((bits >> 11) as f64) < chance * (1_u64 << 53) as f64
     };
     let weight = |row: usize| weights.map_or(1.0, |weights| weights[row]);
     chances
-        .filter(is_lucky)
+        .filter(is_kept)
         .map(|(row, chance)| (row, weight(row) / chance.min(1.0)))
         .collect()
 }
 
 /// The t at which the sum of min(1, size / t) is `target`. There are more sizes than that.
-fn threshold(mut sizes: Vec<f64>, target: usize) -> f64 {
-    // Only the largest can be certain to pass, and few are.
+fn threshold_for(mut sizes: Vec<f64>, target: usize) -> f64 {
+    // Only the largest can be certain to be kept, and few are.
     let first = sizes.len() - target;
     sizes.select_nth_unstable_by(first, f64::total_cmp);
     let (smaller, largest) = sizes.split_at_mut(first);

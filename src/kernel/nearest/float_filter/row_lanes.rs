@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 use super::{FloatFilter, Scorer};
 use crate::kernel::blocks;
 use crate::kernel::element::Element;
-use crate::kernel::nearest::ranking::{Leaders, Scores, VECTORS};
+use crate::kernel::nearest::ranking::{Scores, TopTwo, VECTORS};
 use crate::kernel::tile::Frame;
 
 /// Columns are taken this many at a time, which keeps them in cache and the sums short.
@@ -30,14 +30,14 @@ pub(super) fn arrange(directions: Vec<f32>, dim: usize) -> Vec<f32> {
     arranged
 }
 
-pub(super) struct Across<'a, S: Simd, F> {
+pub(super) struct RowLanes<'a, S: Simd, F> {
     filter: &'a FloatFilter,
     frame: Frame<'a, F>,
     /// One band of the tile, transposed.
     columns: Vec<Scores<S>>,
 }
 
-impl<'a, S: Simd, F: Element> Across<'a, S, F> {
+impl<'a, S: Simd, F: Element> RowLanes<'a, S, F> {
     #[inline(always)]
     pub(super) fn new(simd: S, filter: &'a FloatFilter, frame: Frame<'a, F>) -> Self {
         let zeros = [S::f32s::splat(simd, 0.0); VECTORS];
@@ -50,14 +50,14 @@ impl<'a, S: Simd, F: Element> Across<'a, S, F> {
     }
 }
 
-impl<S: Simd, F: Element> Scorer<S> for Across<'_, S, F> {
+impl<S: Simd, F: Element> Scorer<S> for RowLanes<'_, S, F> {
     #[inline(always)]
     fn score(
         &mut self,
         simd: S,
         [tile, ahead]: [&[u32]; 2],
         scores: &mut [Scores<S>],
-        leaders: &mut [Leaders<S>; VECTORS],
+        top: &mut [TopTwo<S>; VECTORS],
     ) -> Scores<S> {
         let (dim, k, lanes) = (self.frame.dim(), scores.len(), S::f32s::LEN);
         let zero = S::f32s::splat(simd, 0.0);
@@ -87,7 +87,7 @@ impl<S: Simd, F: Element> Scorer<S> for Across<'_, S, F> {
                 biases: (axes.start == 0).then_some(&self.filter.biases),
                 is_last: axes.end == dim,
             };
-            band.score_all(simd, scores, leaders);
+            band.score_all(simd, scores, top);
         }
         norms
     }
@@ -104,19 +104,19 @@ struct Band<'a, S: Simd> {
 
 impl<S: Simd> Band<'_, S> {
     #[inline(always)]
-    fn score_all(&self, simd: S, scores: &mut [Scores<S>], leaders: &mut [Leaders<S>; VECTORS]) {
+    fn score_all(&self, simd: S, scores: &mut [Scores<S>], top: &mut [TopTwo<S>; VECTORS]) {
         let (k, mut next) = (scores.len(), 0);
         while k - next >= 6 && k - next != 8 {
-            next += self.score::<6>(simd, next, scores, leaders);
+            next += self.score::<6>(simd, next, scores, top);
         }
         while k - next >= 4 {
-            next += self.score::<4>(simd, next, scores, leaders);
+            next += self.score::<4>(simd, next, scores, top);
         }
         if k - next >= 2 {
-            next += self.score::<2>(simd, next, scores, leaders);
+            next += self.score::<2>(simd, next, scores, top);
         }
         if k > next {
-            self.score::<1>(simd, next, scores, leaders);
+            self.score::<1>(simd, next, scores, top);
         }
     }
 
@@ -127,7 +127,7 @@ impl<S: Simd> Band<'_, S> {
         simd: S,
         first: usize,
         scores: &mut [Scores<S>],
-        leaders: &mut [Leaders<S>; VECTORS],
+        top: &mut [TopTwo<S>; VECTORS],
     ) -> usize {
         let width = self.columns.len();
         let mut directions = [&self.directions[..width]; COUNT];
@@ -161,7 +161,7 @@ impl<S: Simd> Band<'_, S> {
         if self.is_last {
             for i in 0..COUNT {
                 for vector in 0..VECTORS {
-                    leaders[vector].offer(simd, first + i, sums[i][vector]);
+                    top[vector].offer(simd, first + i, sums[i][vector]);
                 }
             }
         }

@@ -5,7 +5,7 @@ use fearless_simd::prelude::*;
 
 use super::{FloatFilter, Scorer};
 use crate::kernel::element::Element;
-use crate::kernel::nearest::ranking::{Leaders, Scores, VECTORS};
+use crate::kernel::nearest::ranking::{Scores, TopTwo, VECTORS};
 use crate::kernel::tile::{Frame, MAX_LANES};
 
 /// Rows and centres that are scored together: twelve sums, which fit in registers.
@@ -16,6 +16,7 @@ const CENTRES: usize = 3;
 pub(super) fn suits(dim: usize, k: usize, lanes: usize) -> bool {
     lanes == MAX_LANES && dim >= 20 * k.max(5)
 }
+
 /// The longest chain of additions in a score.
 pub(super) fn chain(dim: usize, lanes: usize) -> usize {
     dim.div_ceil(lanes) + lanes
@@ -31,14 +32,14 @@ pub(super) fn arrange(directions: &[f32], dim: usize) -> Vec<f32> {
     arranged
 }
 
-pub(super) struct Along<'a, S: Simd, F> {
+pub(super) struct ColumnLanes<'a, S: Simd, F> {
     filter: &'a FloatFilter,
     frame: Frame<'a, F>,
     /// The rows that are being scored, a vector of each at a time.
     staged: Vec<[S::f32s; ROWS]>,
 }
 
-impl<'a, S: Simd, F: Element> Along<'a, S, F> {
+impl<'a, S: Simd, F: Element> ColumnLanes<'a, S, F> {
     #[inline(always)]
     pub(super) fn new(simd: S, filter: &'a FloatFilter, frame: Frame<'a, F>) -> Self {
         let zeros = [S::f32s::splat(simd, 0.0); ROWS];
@@ -97,14 +98,14 @@ impl<'a, S: Simd, F: Element> Along<'a, S, F> {
     }
 }
 
-impl<S: Simd, F: Element> Scorer<S> for Along<'_, S, F> {
+impl<S: Simd, F: Element> Scorer<S> for ColumnLanes<'_, S, F> {
     #[inline(always)]
     fn score(
         &mut self,
         simd: S,
         [tile, ahead]: [&[u32]; 2],
         scores: &mut [Scores<S>],
-        leaders: &mut [Leaders<S>; VECTORS],
+        top: &mut [TopTwo<S>; VECTORS],
     ) -> Scores<S> {
         let (lanes, filter) = (S::f32s::LEN, self.filter);
         let groups = filter
@@ -138,7 +139,7 @@ impl<S: Simd, F: Element> Scorer<S> for Along<'_, S, F> {
         for (centre, (scores, &bias)) in scores.iter_mut().zip(&filter.biases).enumerate() {
             for vector in 0..VECTORS {
                 scores[vector] += bias;
-                leaders[vector].offer(simd, centre, scores[vector]);
+                top[vector].offer(simd, centre, scores[vector]);
             }
         }
         norms
