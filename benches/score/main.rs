@@ -43,9 +43,10 @@ struct Options {
     /// Also compares each answer with that for a 90% sample of the rows.
     #[arg(long)]
     stability: bool,
-    /// Prints only a line for each variant of the default rule.
-    #[arg(long, conflicts_with_all = ["estimator", "stability", "Floors"])]
-    ablate: bool,
+    /// Prints only a line for the default rule without each of its mechanisms, or of those named.
+    #[arg(long, num_args = 0.., require_equals = true, value_delimiter = ',', value_name = "MECHANISM")]
+    #[arg(conflicts_with_all = ["estimator", "stability", "Floors"])]
+    ablate: Option<Vec<String>>,
     #[command(flatten)]
     floors: Floors,
     /// Passed by `cargo bench`.
@@ -70,8 +71,8 @@ fn main() -> ExitCode {
 fn run(options: &Options) -> Result<Vec<String>> {
     let read = |dir: &PathBuf| Folder::read(dir, &options.selection);
     let folders: Vec<Folder> = options.dirs.iter().map(read).collect::<Result<_>>()?;
-    if options.ablate {
-        ablate(&folders, options)?;
+    if let Some(named) = &options.ablate {
+        ablate(&folders, named, options)?;
         return Ok(Vec::new());
     }
 
@@ -95,9 +96,17 @@ fn run(options: &Options) -> Result<Vec<String>> {
     Ok(failures)
 }
 
-fn ablate(folders: &[Folder], options: &Options) -> Result<()> {
+fn ablate(folders: &[Folder], named: &[String], options: &Options) -> Result<()> {
+    let mut variants = methods::ablations(options.seed);
+    if let Some(unknown) = named
+        .iter()
+        .find(|&name| variants.iter().all(|variant| variant.0 != *name))
+    {
+        return Err(format!("there is no mechanism {unknown}").into());
+    }
+    variants.retain(|(name, _)| named.is_empty() || name == "all" || named.contains(name));
     tables::ablation_heading(folders);
-    for (name, estimator) in methods::ablations(options.seed) {
+    for (name, estimator) in variants {
         let results = folders
             .iter()
             .map(|folder| score(folder, &*estimator, options));

@@ -57,8 +57,7 @@ pub(crate) struct Counts<'a> {
 pub(crate) struct Sample<'a> {
     /// The rows as they are, which may repeat.
     pub exact: Points<'a>,
-    /// The same rows in `f64`, each moved at random within its rounding step, and with the
-    /// heaviest weights capped.
+    /// The same rows, each moved at random within its rounding step, with the heaviest weights capped.
     pub spread: Points<'a>,
     /// The table's weight for each unit of weight here.
     pub scale: f64,
@@ -270,21 +269,26 @@ impl<'a> Counts<'a> {
         let scale = scale_to_effective_size(&mut weights);
         scale_to_effective_size(&mut capped);
 
-        let dim = self.points.dim();
-        let mut values = Vec::with_capacity(rows.len() * dim);
-        for &row in &rows {
-            self.points.rows().append_row(row, &mut values);
-        }
-        for (value, &step) in values.iter_mut().zip(self.steps.iter().cycle()) {
-            if step > 0.0 {
-                *value += step * (rng.uniform() - 0.5);
+        let exact = || match rows.iter().copied().eq(0..self.points.len()) {
+            true => self.points.rows().borrowed(),
+            false => self.points.rows().select(&rows),
+        };
+        let spread = if self.steps.iter().any(|&step| step > 0.0) {
+            let mut values = Vec::from_iter(self.points.centres_at(&rows));
+            for (value, &step) in values.iter_mut().zip(self.steps.iter().cycle()) {
+                if step > 0.0 {
+                    *value += step * (rng.uniform() - 0.5);
+                }
             }
-        }
+            Rows::new(values, self.points.dim())
+        } else {
+            exact()
+        };
         let with_weights =
             |rows, weights: Vec<f64>| self.points.derive(rows, (!is_even).then(|| weights.into()));
         Sample {
-            exact: with_weights(self.points.rows().select(&rows), weights),
-            spread: with_weights(Rows::new(values, dim), capped),
+            exact: with_weights(exact(), weights),
+            spread: with_weights(spread, capped),
             scale,
             is_complete,
         }

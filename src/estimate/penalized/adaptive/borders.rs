@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::cloud::{self, Cloud, Cluster};
-use super::geodesic;
 use super::line::Line;
 use super::mechanism::Mechanism;
 use super::thresholds::{
     FEW_ROWS, MINOR, NARROW, PARTED, PLAIN, RIVALS, SIGNIFICANT, WIDE_APART, WRAPPED,
 };
+use super::{geodesic, mixture};
 use crate::data::statistics::weighted_quantile;
 use crate::error::Result;
 use crate::kernel::{blocks, squared_distance};
@@ -128,45 +128,38 @@ impl<'c> Map<'c> {
         self.cloud.is_chain && self.clusters[a].rows.iter().any(crosses)
     }
 
-    fn add_bystanders(&self, line: &mut Line, pair @ [a, b]: [usize; 2]) {
-        if line.separation() < PARTED && self.cloud.rule.uses(Mechanism::Bystanders) {
-            let adjoins_both =
-                |other: &usize| !pair.contains(other) && self.links([b, *other]) > 0.0;
-            let others = self.links[a].keys().copied().filter(adjoins_both);
-            let sides = pair.map(|cluster| &self.clusters[cluster]);
-            line.add_bystanders(self.cloud, sides, others.map(|other| &self.clusters[other]));
-        }
-    }
-
     /// Whether some clusters touch, and every two that do look like Gaussians.
     pub(super) fn is_mixture(&self) -> bool {
         let linked = self
             .pairs()
             .into_iter()
             .filter(|&pair| self.links(pair) > 0.0);
-        let borders = linked.map(|pair| self.border(pair));
-        let mut touching = borders
+        let mut touching = Vec::new();
+        for border in linked
+            .map(|pair| self.border(pair))
             .filter(|border| border.depth < SIGNIFICANT)
-            .peekable();
-        touching.peek().is_some()
-            && touching.all(
-                |Border {
-                     pair: pair @ [a, b],
-                     depth,
-                     is_lopsided,
-                     ..
-                 }| {
-                    let mut line = Line::new(self.cloud, &self.clusters[a], &self.clusters[b]);
-                    self.add_bystanders(&mut line, pair);
-                    // Two Gaussians fit a skewed blob well too, but show no dip there.
-                    depth > 1.0 && !is_lopsided && line.has_two_peaks()
-                },
-            )
+        {
+            let sides @ [a, b] = border.pair.map(|cluster| &self.clusters[cluster]);
+            // Two Gaussians fit a skewed blob well too, but show no dip there.
+            if !(border.depth > 1.0
+                && !border.is_lopsided
+                && Line::new(self.cloud, a, b).has_two_peaks())
+            {
+                return false;
+            }
+            touching.push(sides);
+        }
+        // A bend crowds the ends of a projection, but not those of the way along the links.
+        let is_no_bend = |&sides: &[&Cluster; 2]| {
+            let along_links = geodesic::marks(self.cloud, &self.labels, sides);
+            along_links.is_none_or(|sides| mixture::advantage(&sides) > 0.0)
+        };
+        !touching.is_empty() && (self.is_plain() || touching.iter().all(is_no_bend))
     }
 
     fn border(&self, pair @ [a, b]: [usize; 2]) -> Border {
         let (cloud, sides) = (self.cloud, pair.map(|cluster| &self.clusters[cluster]));
-        let mut line = Line::new(cloud, sides[0], sides[1]);
+        let line = Line::new(cloud, sides[0], sides[1]);
         let separation = line.separation();
         let width = self.links(pair) / self.links([a, a]).min(self.links([b, b]));
         let overlap = line.overlap();
@@ -181,7 +174,6 @@ impl<'c> Map<'c> {
         } else if may_bend && width < WRAPPED && overlap > WRAPPED {
             along_links()
         } else {
-            self.add_bystanders(&mut line, pair);
             // A bend crowds the rows at the ends of a projection, which passes for a valley.
             let may_be_bend = may_bend && separation < 2.0 * PARTED;
             match line.depth() {
@@ -242,32 +234,6 @@ impl<'c> Map<'c> {
         let variances = sizeable.map(Cluster::variance);
         variances.clone().fold(0.0, f64::max)
             > PARTED * PARTED * variances.fold(f64::INFINITY, f64::min)
-    }
-
-    /// Gives each row to the likeliest of its cluster and those that adjoin it, each taken as a
-    /// round Gaussian with its own weight and variance.
-    pub(super) fn by_spread(&self) -> Vec<usize> {
-        let variances = Vec::from_iter(self.clusters.iter().map(Cluster::variance));
-        let half = self.cloud.dimension / 2.0;
-        let offsets = Vec::from_iter(
-            (self.clusters.iter().zip(&variances))
-                .map(|(cluster, variance)| half * variance.ln() - cluster.weight.ln()),
-        );
-        let likeliest = |(row, &own): (usize, &usize)| {
-            let cost = |cluster: usize| {
-                let distance =
-                    squared_distance(self.cloud.row(row), &self.clusters[cluster].centre);
-                (
-                    cluster,
-                    half * distance / variances[cluster] + offsets[cluster],
-                )
-            };
-            let costs = self.links[own].keys().map(|&cluster| cost(cluster));
-            costs
-                .min_by(|a, b| a.1.total_cmp(&b.1))
-                .map_or(own, |best| best.0)
-        };
-        self.labels.iter().enumerate().map(likeliest).collect()
     }
 
     /// Whether the clusters' halves lie, on average, no further apart than those of a Gaussian.

@@ -36,7 +36,8 @@ pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
         }
     }
 
-    let (labels, score, is_round) = settle_borders(cloud, &scorer, labels, &best);
+    let score = scorer.score(&labels);
+    let is_round = is_shown_by_centres(cloud, &scorer, &labels, score);
     let decision = match best.shallowest {
         _ if best.k == 1 => Decision::NoValley,
         SIGNIFICANT.. => Decision::Valleys,
@@ -101,38 +102,20 @@ fn beats(cloud: &Cloud<'_>, later: &Reading, best: &Reading) -> bool {
     }
 }
 
-/// Shifts borders that lie midway between a tight cluster and a wide one, and so cut off the wide
-/// one's edge. Returns the labels, their score, and whether nearest centres would show them.
-fn settle_borders(
+/// Whether nearest centres would show the clusters as well as `labels`, which have this `score`.
+fn is_shown_by_centres(
     cloud: &Cloud<'_>,
     scorer: &Scorer<'_>,
-    labels: Vec<usize>,
-    reading: &Reading,
-) -> (Vec<usize>, Score, bool) {
-    let once = Map::new(cloud, &Map::new(cloud, &labels).by_spread());
-    let (shifted, is_uneven) = (once.by_spread(), once.has_uneven_spreads());
-    // Rows at that edge have many neighbours in the tight cluster, so the score may not notice.
-    let least_gain = if is_uneven { -TIE } else { TIE / 4.0 };
-    let is_better = scorer.score(&shifted).total > reading.score + least_gain
-        && are_alike(&shifted, &labels)
-        && cloud::members(&shifted).len() == reading.k;
-    let labels = if is_better && cloud.rule.uses(Mechanism::Spreads) {
-        shifted
-    } else {
-        labels
-    };
-    let score = scorer.score(&labels);
-
-    let centres = cloud::means(&cloud.points, &cloud::members(&labels));
+    labels: &[usize],
+    score: Score,
+) -> bool {
+    let centres = cloud::means(&cloud.points, &cloud::members(labels));
     let nearest = cloud.points.nearest(flat(&centres));
-    // Both are scored on the same probes, so even a tenth of a tie is a real loss.
-    let is_as_good =
-        are_alike(&nearest, &labels) && scorer.score(&nearest).total > score.total - TIE / 10.0;
-    let is_round = nearest == labels || (is_as_good && !is_uneven);
-    (labels, score, is_round)
-}
-
-/// Whether the [`BULK`] of the rows has the same label in both.
-fn are_alike(a: &[usize], b: &[usize]) -> bool {
-    a.iter().zip(b).filter(|(a, b)| a == b).count() as f64 > BULK * a.len() as f64
+    let same = nearest.iter().zip(labels).filter(|(a, b)| a == b).count();
+    // Both are scored on the same probes, so even a tenth of a tie is a real loss. But the score
+    // may miss that a tight cluster takes the edge of a wide one.
+    same == labels.len()
+        || (same as f64 > BULK * labels.len() as f64
+            && scorer.score(&nearest).total > score.total - TIE / 10.0
+            && !Map::new(cloud, labels).has_uneven_spreads())
 }

@@ -1,6 +1,7 @@
 //! Runs the stages that count the clusters, on as large a sample as their number needs.
 
 use super::choose::choose;
+
 use super::cloud::Cloud;
 use super::mechanism::{Mechanism, Rule};
 use super::score::{Score, Scorer};
@@ -13,8 +14,6 @@ use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Counts;
 use crate::estimate::{Decision, Reading, Trace};
-use crate::kernel::Rows;
-use crate::lloyd::flat;
 
 /// The clusters of a sample.
 #[derive(Debug)]
@@ -55,7 +54,7 @@ impl<'a> Survey<'a> {
             return Self::of_sample(points, &counts, last, rule, rng);
         };
         let rows = points.select(&values);
-        let each_once = Rows::new(flat(&points.centres_at(&values)).to_vec(), points.dim());
+        let each_once = points.rows().select(&values);
         let cloud = Cloud::new(prepare::reduce(&points.derive(each_once, None)).0, rule);
         let mut count = count(&cloud, &rows, PIECES)?;
         if !count.is_beyond_doubt() {
@@ -84,21 +83,37 @@ impl<'a> Survey<'a> {
             points.ensure_room_to_search(4 * rows + 9 * pieces.min(rows))?;
             let sample = prepare::draw(points, counts, size, rule, rng);
             let (reduced, scatter) = prepare::reduce(&sample.spread);
-            let count = count(&Cloud::new(reduced, rule), &sample.exact, pieces)?;
-
-            let k = count.suspected().min(last);
-            let needs_pieces = 2 * k > pieces && count.groups.len() <= last;
-            let wanted = k * count.rows_per_cluster();
-            let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
-            if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
-                let scatter = scatter.map(|part| part * points.total_weight());
-                return Ok(Self {
-                    rows: sample.exact,
-                    count,
-                    scatter,
-                });
+            let cloud = Cloud::new(reduced, rule);
+            loop {
+                let count = count(&cloud, &sample.exact, pieces)?;
+                let k = count.suspected().min(last);
+                // Spare pieces show whether there are more clusters. Beside plain blobs, few do.
+                let spare = if count.is_settled() { k / 5 } else { k };
+                let needs_pieces = k + spare > pieces && count.groups.len() <= last;
+                // While a piece may hold several clusters, a shallow valley is no reason for more rows.
+                let wanted = k * if needs_pieces {
+                    FEW_ROWS as usize
+                } else {
+                    count.rows_per_cluster()
+                };
+                let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
+                if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
+                    let scatter = scatter.map(|part| part * points.total_weight());
+                    return Ok(Self {
+                        rows: sample.exact,
+                        count,
+                        scatter,
+                    });
+                }
+                if needs_pieces {
+                    pieces = (2 * pieces).max(3 * k / 2);
+                }
+                if needs_rows {
+                    size = wanted;
+                    break;
+                }
+                points.ensure_room_to_search(9 * pieces.min(rows))?;
             }
-            (size, pieces) = (size.max(wanted), pieces.max(5 * k / 2));
         }
     }
 }
@@ -115,11 +130,20 @@ impl Count {
     fn rows_per_cluster(&self) -> usize {
         let is_clear = self.is_beyond_doubt() && self.reading.shallowest > CLEAR;
         let is_irregular = self.reading.is_trusted && !self.reading.is_plain;
-        if is_clear || is_irregular {
+        if is_clear || is_irregular || self.is_settled() {
             FEW_ROWS as usize
         } else {
             ROWS_PER_CLUSTER
         }
+    }
+
+    /// Whether the clusters are plain blobs, none had to be joined, and the typical valley is real.
+    fn is_settled(&self) -> bool {
+        let reading = &self.reading;
+        reading.is_plain
+            && reading.k == reading.pieces
+            && reading.k > 1
+            && reading.typical_depth > SIGNIFICANT
     }
 
     /// Whether there are clusters, with real valleys and few neighbours across them.

@@ -11,8 +11,17 @@ use super::line::Mark;
 use super::windows;
 use crate::data::statistics::weighted_quantile;
 
-/// Infinite if the links across the border lead to only a small part of either side.
-pub(super) fn depth(cloud: &Cloud<'_>, labels: &[usize], [lower, upper]: [&Cluster; 2]) -> f64 {
+/// The depth of the valley. Infinite if the two sides are hardly linked.
+pub(super) fn depth(cloud: &Cloud<'_>, labels: &[usize], sides: [&Cluster; 2]) -> f64 {
+    marks(cloud, labels, sides).map_or(f64::INFINITY, |sides| windows::depth(&sides))
+}
+
+/// The rows of each side, unless the links across the border lead to only a small part of either.
+pub(super) fn marks(
+    cloud: &Cloud<'_>,
+    labels: &[usize],
+    [lower, upper]: [&Cluster; 2],
+) -> Option<[Vec<Mark>; 2]> {
     let side = |own: &Cluster, other: &Cluster, sign: f64| {
         let mut marks = from_border(cloud, labels, &own.rows, labels[other.rows[0]]);
         // No row is nearer to the border than half the way to its neighbour.
@@ -26,8 +35,7 @@ pub(super) fn depth(cloud: &Cloud<'_>, labels: &[usize], [lower, upper]: [&Clust
             .for_each(|mark| mark.place = sign * (mark.place - margin));
         (2 * marks.len() >= own.rows.len()).then_some(marks)
     };
-    let sides = side(lower, upper, -1.0).and_then(|marks| Some([marks, side(upper, lower, 1.0)?]));
-    sides.map_or(f64::INFINITY, |sides| windows::depth(&sides, &[]))
+    Some([side(lower, upper, -1.0)?, side(upper, lower, 1.0)?])
 }
 
 /// Dijkstra's algorithm within `rows`, from the middle of each link to cluster `other`.

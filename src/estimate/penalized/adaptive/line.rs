@@ -29,8 +29,6 @@ pub(super) struct Line {
     bumps: [Bump; 2],
     /// The observations on the side that has fewer.
     fewest: f64,
-    /// Rows of other clusters that lie along the way, once [`Self::add_bystanders`] has found them.
-    bystanders: Vec<Mark>,
 }
 
 impl Line {
@@ -43,47 +41,6 @@ impl Line {
             bumps: [Bump::of(&sides[0]), Bump::of(&sides[1])],
             sides,
             fewest: lower.observations.min(upper.observations),
-            bystanders: Vec::new(),
-        }
-    }
-
-    /// Adds the rows of other clusters that are nearer to the line than to their own centre.
-    ///
-    /// Two cells of a clustering narrow where they meet, because other cells cut in. Without those
-    /// rows the waist would pass for a valley.
-    pub(super) fn add_bystanders<'c>(
-        &mut self,
-        cloud: &Cloud<'_>,
-        pair: [&Cluster; 2],
-        others: impl Iterator<Item = &'c Cluster>,
-    ) {
-        let [lower, upper] = pair.map(|cluster| &cluster.centre[..]);
-        let squared_length = squared_distance(lower, upper);
-        // How far along the line a point lies, and its squared distance from it.
-        let locate = |point: &[f64]| {
-            let from_lower = squared_distance(point, lower);
-            let along =
-                0.5 + (from_lower - squared_distance(point, upper)) / (2.0 * squared_length);
-            let nearest = along.clamp(0.0, 1.0);
-            let offset = from_lower - nearest * (2.0 * along - nearest) * squared_length;
-            (along, offset)
-        };
-        for other in others {
-            let (_, centre_offset) = locate(&other.centre);
-            let left_out = (1.0 - 1.0 / other.rows.len() as f64).powi(-2);
-            for (&row, &distance) in other.rows.iter().zip(&other.distances) {
-                let own = distance * left_out;
-                // By the triangle inequality, only the outer rows can be nearer to the line.
-                if 4.0 * own > centre_offset {
-                    let (along, offset) = locate(cloud.row(row));
-                    if offset < own && 0.0 < along && along < 1.0 {
-                        self.bystanders.push(Mark {
-                            place: (along - 0.5) * squared_length.sqrt(),
-                            weight: cloud.points.weight(row),
-                        });
-                    }
-                }
-            }
         }
     }
 
@@ -103,7 +60,7 @@ impl Line {
             .then(|| (4.0 * (self.fewest - 1.0) * excess.ln()).sqrt());
         match by_gap {
             Some(depth @ CLEAR..) => depth,
-            _ => windows::depth(&self.sides, &self.bystanders).max(by_gap.unwrap_or(f64::MIN)),
+            _ => windows::depth(&self.sides).max(by_gap.unwrap_or(f64::MIN)),
         }
     }
 
@@ -113,11 +70,11 @@ impl Line {
         // Halving one Gaussian gives this separation, with a standard error of about 2/√n.
         let halved = 2.0 * (2.0 / (PI - 2.0)).sqrt();
         let error = 2.0 / (lower.weight + upper.weight).sqrt();
-        let marks = || [&self.sides[0][..], &self.sides[1], &self.bystanders].concat();
+
         self.separation() > halved + SIGNIFICANT * error
             && 2.0 * self.fewest > FEW_ROWS
             && lower.variance.max(upper.variance) < PARTED * lower.variance.min(upper.variance)
-            && mixture::advantage(&marks(), self.bumps) > TWO_PEAKS
+            && mixture::advantage(&self.sides) > TWO_PEAKS
     }
 
     /// Whether a standard deviation of empty line lies between the sides. A long tail can be far

@@ -14,20 +14,18 @@ pub enum Mechanism {
     Components,
     GraphLevels,
     ScoredLevels,
-    Bystanders,
     Bends,
     SmallClusters,
     Mixtures,
     TouchingClasses,
     Margins,
     PlainBlobs,
-    Spreads,
     Anchors,
 }
 
 impl Mechanism {
     /// Every one, in the order of the stages.
-    pub const ALL: [Self; 19] = [
+    pub const ALL: [Self; 17] = [
         Self::RemoteRows,
         Self::LargerSample,
         Self::RepeatedValues,
@@ -38,14 +36,12 @@ impl Mechanism {
         Self::Components,
         Self::GraphLevels,
         Self::ScoredLevels,
-        Self::Bystanders,
         Self::Bends,
         Self::SmallClusters,
         Self::Mixtures,
         Self::TouchingClasses,
         Self::Margins,
         Self::PlainBlobs,
-        Self::Spreads,
         Self::Anchors,
     ];
 }

@@ -9,8 +9,10 @@ const EM_STEPS: usize = 6;
 /// Exponents β of the densities exp(−|x|^β), from the Gaussian to nearly even.
 const SHAPES: [i32; 5] = [2, 3, 4, 6, 12];
 
-/// The log-likelihood by which two Gaussians, fitted from `bumps`, beat the best single blob.
-pub(super) fn advantage(marks: &[Mark], mut bumps: [Bump; 2]) -> f64 {
+/// The log-likelihood by which two Gaussians, started from `sides`, beat the best single blob.
+pub(super) fn advantage(sides: &[Vec<Mark>; 2]) -> f64 {
+    let marks = &sides.concat();
+    let mut bumps = sides.each_ref().map(|side| Bump::of(side));
     let (all, mut likelihood) = (Bump::of(marks), 0.0);
     for _ in 0..EM_STEPS {
         let mut shares = [marks.to_vec(), marks.to_vec()];

@@ -56,23 +56,28 @@ pub(super) fn nearest(points: &Points<'_>, centres: &Array2<f64>) -> Vec<(usize,
     parts.concat()
 }
 
-/// `points`, which are in `f64`, along their first [`AXES`] principal axes if they span more. Also
-/// their [`scatter`] along those axes, and across them.
+/// `points` in `f64`, along their first [`AXES`] principal axes if they span more. Also their
+/// [`scatter`] along those axes, and across them.
 pub(super) fn reduce<'a>(points: &Points<'a>) -> (Points<'a>, [f64; 2]) {
-    let values = points.rows().view::<f64>();
-    let rows = if points.dim().min(points.len()) <= AXES {
-        Rows::new(flat(&values).to_vec(), points.dim())
+    let (len, dim) = (points.len(), points.dim());
+    let all = Vec::from_iter(0..len);
+    let rows = if dim.min(len) <= AXES {
+        Rows::new(flat(&points.centres_at(&all)).to_vec(), dim)
     } else {
         // Outliers weigh less the further out they are, or each would take an axis.
-        let from_middle = |row| squared_distance(row, points.rows().origin());
-        let distances = Vec::from_iter(flat(&values).chunks_exact(points.dim()).map(from_middle));
+        let distances =
+            distances_to_centres(points.rows(), 0, &vec![0; len], points.rows().origin());
         let usual = quantile(&distances, BULK).max(f64::MIN_POSITIVE);
         let weights = distances
             .iter()
             .map(|distance| (usual / distance).clamp(f64::MIN_POSITIVE, 1.0));
         let tamed = points.derive(points.rows().borrowed(), Some(weights.collect()));
-        let reduced = PrincipalAxes::roughly(&tamed, AXES, 2).project(&values);
-        Rows::new(Vec::from_iter(reduced), AXES)
+        let axes = PrincipalAxes::roughly(&tamed, AXES, 2);
+        // A block at a time, so that wide rows are never all held in `f64`.
+        let parts = blocks::map(all.chunks(256), blocks::work(len, dim, 2 * AXES), |block| {
+            flat(&axes.project(&points.centres_at(block)).as_standard_layout()).to_vec()
+        });
+        Rows::new(parts.concat(), AXES)
     };
     let mut reduced = points.derive(
         rows,

@@ -98,15 +98,18 @@ pub(super) fn far_groups(
     let scattered = count(&is_loose);
     far.retain(|rows| rows.len() > scattered);
 
-    let knots = Vec::from_iter(knots.iter().filter(|knot| take(&mut is_loose, &knot.rows)));
-    let chances = 2.0 * (1.0 + count(&is_loose) as f64).powi(2);
-    let is_real = |knot: &&Knot| (knot.rows.len() - 1) as f64 * knot.isolation > chances.ln();
-    far.extend(
-        knots
-            .into_iter()
-            .filter(is_real)
-            .map(|knot| knot.rows.clone()),
-    );
+    let mut knots = Vec::from_iter(knots.iter().filter(|knot| take(&mut is_loose, &knot.rows)));
+    // A knot that chance explains is more outliers, which raises the bar for the others.
+    let mut scattered = count(&is_loose);
+    let evidence = |knot: &Knot| (knot.rows.len() - 1) as f64 * knot.isolation;
+    knots.sort_by(|a, b| evidence(a).total_cmp(&evidence(b)));
+    for knot in knots {
+        if evidence(knot) > (2.0 * (1.0 + scattered as f64).powi(2)).ln() {
+            far.push(knot.rows.clone());
+        } else {
+            scattered += knot.rows.len();
+        }
+    }
 
     // Equal rows are one row here, and stand out by their weight alone.
     let heaviest = groups

@@ -10,7 +10,7 @@ const WIDTHS: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 20];
 
 /// Compares the density in a window at each peak with that in the emptiest window between them.
 /// Returns the likelihood-ratio z against the lower peak, less a charge for trying narrow windows.
-pub(super) fn depth(sides: &[Vec<Mark>; 2], bystanders: &[Mark]) -> f64 {
+pub(super) fn depth(sides: &[Vec<Mark>; 2]) -> f64 {
     let [lower, upper] = sides.each_ref().map(|side| Tally::new(side.clone()));
     let (from, to) = (lower.quantile(0.5), upper.quantile(0.5));
     if from >= to {
@@ -22,7 +22,7 @@ pub(super) fn depth(sides: &[Vec<Mark>; 2], bystanders: &[Mark]) -> f64 {
             .max(0.25 * (to - from) / side.marks.len() as f64)
     };
     let (lower_reach, upper_reach) = (reach(&lower), reach(&upper));
-    let all = Tally::new([&lower.marks[..], &upper.marks, bystanders].concat());
+    let all = Tally::new([&lower.marks[..], &upper.marks].concat());
 
     let step = (to - from) / f64::from(STEPS);
     let edges: Vec<Edge> = (0..STEPS)
@@ -39,11 +39,11 @@ pub(super) fn depth(sides: &[Vec<Mark>; 2], bystanders: &[Mark]) -> f64 {
         for (&start, &end) in edges[1..].iter().zip(&edges[1 + width as usize..]) {
             let before = lower_peak.start..lower_peak.end.min(start);
             let after = upper_peak.start.max(end)..upper_peak.end;
-            let depth = f64::min(
-                all.contrast(before, start..end),
-                all.contrast(after, start..end),
-            );
-            deepest = deepest.max(depth - charge);
+            // The lesser contrast counts, so the second matters only if the first is the deepest yet.
+            let first = all.contrast(before, start..end) - charge;
+            if first > deepest {
+                deepest = deepest.max(first.min(all.contrast(after, start..end) - charge));
+            }
         }
     }
     deepest
