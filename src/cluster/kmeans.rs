@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::refine::refine;
 use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
+use crate::data::{Dataset, Float, Rng};
 use crate::error::Result;
 use crate::init::{Initializer, KMeansPlusPlus};
 use crate::lloyd::{Fit, Solver, Stop};
@@ -39,11 +39,7 @@ impl KMeans {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(2000, 1e-5),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(2000, 1e-5)),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::restarts::{Runs, shared_setters};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float};
+use crate::data::{Dataset, Float};
 use crate::error::Result;
 use crate::init::{Initializer, KMeansPlusPlus};
 use crate::lloyd::Stop;
@@ -35,11 +35,7 @@ impl Lloyd {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(300, 1e-6),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(300, 1e-6)),
         }
     }
 }
@@ -56,10 +52,8 @@ impl<I> Lloyd<I> {
 
 impl<F: Float, I: Initializer<F>> Clusterer<F> for Lloyd<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
-        let stop = self.runs.stop;
-
         self.runs.best(&self.init, data, k, |solver, start, _| {
-            solver.run(start, stop)
+            solver.run(start, self.runs.stop)
         })
     }
 }

@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::refine::refine;
 use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::{Error, Result, require};
 use crate::init::{Initializer, KMeansPlusPlus, Urn, stand_in, start_centres};
 use crate::kernel::blocks;
@@ -50,11 +50,7 @@ impl MiniBatch {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(14, 0.0),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(14, 0.0)),
             batch_size: None,
         }
     }

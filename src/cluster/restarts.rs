@@ -3,7 +3,7 @@
 use ndarray::Array2;
 
 use super::clustering::Clustering;
-use crate::data::{Dataset, Float, Rng};
+use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
 use crate::error::{Result, require};
 use crate::init::{Initializer, start_centres};
 use crate::lloyd::{Fit, Solver, Stop};
@@ -17,6 +17,15 @@ pub(super) struct Runs {
 }
 
 impl Runs {
+    /// One run, with the default seed.
+    pub(super) fn once(stop: Stop) -> Self {
+        Self {
+            stop,
+            restarts: 1,
+            seed: DEFAULT_SEED,
+        }
+    }
+
     /// Improves fresh start centres on all the rows once for each restart, and keeps the best.
     pub(super) fn best<F: Float>(
         self,
@@ -26,7 +35,6 @@ impl Runs {
         improve: impl Fn(&mut Solver<'_>, Array2<f64>, &mut Rng) -> Result<Fit>,
     ) -> Result<Clustering<F>> {
         data.points().check_k(k)?;
-        self.check()?;
         let passes = self
             .stop
             .max_iter
@@ -46,7 +54,14 @@ impl Runs {
         error: impl Fn(&T) -> f64,
         mut run: impl FnMut(&mut Rng) -> Result<T>,
     ) -> Result<T> {
-        self.check()?;
+        self.stop.check()?;
+        let (restarts, requirement) = (self.restarts as f64, "from 1 to 1,000,000");
+        require(
+            (1.0..=1e6).contains(&restarts),
+            "restarts",
+            restarts,
+            requirement,
+        )?;
         let mut rng = Rng::new(self.seed);
         let mut best = run(&mut rng)?;
         for _ in 1..self.restarts {
@@ -57,17 +72,6 @@ impl Runs {
             }
         }
         Ok(best)
-    }
-
-    fn check(self) -> Result<()> {
-        self.stop.check()?;
-        let is_valid = (1..=1_000_000).contains(&self.restarts);
-        require(
-            is_valid,
-            "restarts",
-            self.restarts as f64,
-            "from 1 to 1,000,000",
-        )
     }
 }
 

@@ -9,7 +9,6 @@ mod penalized;
 pub(crate) mod pilot;
 pub(crate) mod range;
 mod result;
-
 mod sd;
 mod splitting;
 pub(crate) mod sweep;

@@ -65,7 +65,7 @@ pub fn check_range<F: Float>(
         return Ok(estimate);
     }
     Ok(match Pilot::new(data, range, seed)?.objection(range) {
-        Some(remark) => estimate.cut_short(remark),
+        Some(remark) => estimate.with_limit_hit(remark),
         None => estimate,
     })
 }

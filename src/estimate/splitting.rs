@@ -28,8 +28,14 @@ pub(super) fn on_sample<F: Float>(
 ) -> Result<Estimate<F>> {
     ensure_room(data.points(), size)?;
     let counts = Counts::new(data.points())?;
-    if let Some(estimate) = spikes(data, &counts, &range, clusterer) {
-        return estimate;
+    if counts.is_spikes() {
+        // No test can find these clusters, since it takes the copies of a row for one observation.
+        let k = *range.end();
+        let clustering = checked_clustering(clusterer, data, k)?;
+        let hit_limit = data.count_distinct(k + 1) > k;
+        let estimate = Trail::default().into_estimate(clustering, hit_limit)?;
+        let remark = "There are too few distinct rows to test, so each is a cluster.";
+        return Ok(estimate.with_remarks([remark.into()]));
     }
     let mut rng = Rng::new(seed);
     let sample = counts.sample(size, &mut rng);
@@ -60,25 +66,6 @@ pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2
     let untouched = (0..fit.k()).filter(|cluster| !taken.contains(cluster));
     centres.extend(untouched.map(|cluster| fit.centres.row(cluster).to_owned()));
     stacked(&centres)
-}
-
-/// The estimate for a few isolated values: as many clusters as the range
-/// allows. No test can tell this, since it takes the copies for one observation each.
-fn spikes<F: Float>(
-    data: &Dataset<'_, F>,
-    counts: &Counts<'_>,
-    range: &RangeInclusive<usize>,
-    clusterer: &dyn Clusterer<F>,
-) -> Option<Result<Estimate<F>>> {
-    counts.is_spikes().then(|| {
-        let k = *range.end();
-        let clustering = checked_clustering(clusterer, data, k)?;
-        let estimate =
-            Trail::default().into_estimate(clustering, data.count_distinct(k + 1) > k)?;
-        Ok(estimate.with_remarks([
-            "There are too few distinct rows to test, so each is a cluster.".into(),
-        ]))
-    })
 }
 
 /// Fits every row from `centres`, or afresh if there are fewer than `least` of them.

@@ -8,7 +8,6 @@ use ndarray::{Array2, ArrayRef2};
 use crate::cluster::Clustering;
 use crate::data::{Dataset, Float, Rng, narrowed};
 use crate::error::Result;
-use crate::estimate::counts::Counts;
 use crate::estimate::range::KRange;
 use crate::estimate::sweep::Sweep;
 use crate::lloyd::{Fit, Solver, Stop};
@@ -66,15 +65,16 @@ pub fn sweep<F: Float>(
 ) -> Result<Vec<Solution<F>>> {
     let range = KRange::new(range).resolve(data, 1)?;
     data.points().check_k(*range.end())?;
-    let points = Counts::new(data.points())?.merged();
+    let merged = data.points().merged()?;
+    let points = merged.as_ref().unwrap_or(data.points());
     let (least, size) = (*range.start(), SAMPLE.max(range.end().saturating_mul(64)));
     let rough = if points.len() / 2 > size {
         let rows = rand::seq::index::sample(&mut Rng::new(seed), points.len(), size).into_vec();
         Sweep::over(&points.select(&rows), range)?
     } else {
-        Sweep::over(&points, range)?
+        Sweep::over(points, range)?
     };
-    let (mut sweep, mut solver) = (Sweep::default(), Solver::new(&points));
+    let (mut sweep, mut solver) = (Sweep::default(), Solver::new(points));
     for fit in rough.fits().rev() {
         // A sample can miss rows, and then ends short of the range.
         sweep.offer(solver.run(fit.at_least(least), SETTLED)?);

@@ -64,18 +64,13 @@ impl Division {
 
 impl Problem<'_> {
     /// Labels the rows for `start`, and then iterates. The error never rises, because every row's
-    /// own cluster is always on its list.
-    pub(super) fn descend(self, start: Start, stop: Stop) -> Result<Division> {
-        self.race(start, stop, f64::INFINITY)
-    }
-
-    /// As [`descend`](Self::descend), but gives up once an error of `rival` is out of reach.
-    pub(super) fn race(self, start: Start, stop: Stop, rival: f64) -> Result<Division> {
+    /// own cluster is always on its list. It gives up once it cannot get below `error_to_beat`.
+    pub(super) fn descend(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Division> {
         let work = blocks::work(self.points.len(), self.points.dim(), start.prices.len());
-        blocks::in_pool(4 * work, || self.iterate(start, stop, rival))
+        blocks::in_pool(4 * work, || self.iterate(start, stop, error_to_beat))
     }
 
-    fn iterate(self, start: Start, stop: Stop, rival: f64) -> Result<Division> {
+    fn iterate(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Division> {
         let Self { points, sizes } = self;
         let Start {
             centres,
@@ -114,7 +109,7 @@ impl Problem<'_> {
                     (labels, fit) = (next, better);
                 }
             }
-            if fit.error() - rival > REACH * gain {
+            if fit.error() - error_to_beat > REACH * gain {
                 break;
             }
             let is_settled = gain <= stop.tolerance * fit.error();

@@ -13,7 +13,7 @@ use std::ops::{Bound, RangeBounds};
 
 use super::restarts::{Runs, shared_setters};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float};
+use crate::data::{Dataset, Float};
 use crate::error::{Result, ensure_memory};
 use crate::init::{Initializer, KMeansPlusPlus, start_centres};
 use crate::lloyd::Stop;
@@ -60,11 +60,7 @@ impl Balanced {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(2000, 1e-4),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(2000, 1e-4)),
             sizes: None,
         }
     }

@@ -70,7 +70,8 @@ impl<'a> Problem<'a> {
                 (start, found.fit.iterations)
             }
         };
-        let mut division = self.descend(start, Stop::new(stop.max_iter - spent, stop.tolerance))?;
+        let rest = Stop::new(stop.max_iter - spent, stop.tolerance);
+        let mut division = self.descend(start, rest, f64::INFINITY)?;
         division.fit.iterations += spent;
         Ok(division)
     }
@@ -92,7 +93,7 @@ impl<'a> Problem<'a> {
     }
 
     fn search(self, start: Start, stop: Stop, rng: &mut Rng) -> Result<Division> {
-        let mut best = self.descend(start, stop)?;
+        let mut best = self.descend(start, stop, f64::INFINITY)?;
         let (k, mut left) = (best.fit.k(), stop.max_iter - best.fit.iterations);
         let pass = self.points.len() as f64 * k as f64 * (self.points.dim() + 16) as f64;
         let (mut suggestions, mut batch, mut failures) = (swaps(self.points, &best), k, 0);
@@ -114,7 +115,8 @@ impl<'a> Problem<'a> {
                 Start::unpriced(KMeansPlusPlus::centres(self.points, k, rng)?)
             };
 
-            let trial = self.race(start, Stop::new(left - 1, stop.tolerance), best.fit.error())?;
+            let rest = Stop::new(left - 1, stop.tolerance);
+            let trial = self.descend(start, rest, best.fit.error())?;
             left -= 1 + trial.fit.iterations;
             if trial.fit.error() < (1.0 - stop.tolerance) * best.fit.error() {
                 (suggestions, failures) = (swaps(self.points, &trial), 0);

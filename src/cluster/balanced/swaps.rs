@@ -5,7 +5,6 @@ use ndarray::Array2;
 use super::descent::{Division, Start};
 use super::spill::members;
 use crate::data::Points;
-
 use crate::kernel::blocks;
 use crate::lloyd::{Split, cheapest_merges};
 

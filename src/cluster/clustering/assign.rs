@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayRef2};
 
-use super::Clustering;
+use super::{Clustering, ZeroRows};
 use crate::data::{Float, Transform};
 use crate::error::{Error, Result, ensure_memory, require};
 use crate::kernel::{Neighbour, blocks, squared_distance};
@@ -45,14 +45,10 @@ impl<F: Float> Clustering<F> {
     /// ```
     pub fn assign(&self, data: &ArrayRef2<F>) -> Result<Vec<Assignment>> {
         ensure_memory::<Assignment>(data.nrows())?;
-        let assigned = self.map_neighbours(
-            data,
-            2,
-            |_| true,
-            |row, nearest, assigned| {
+        let assigned =
+            self.map_neighbours(data, 2, ZeroRows::Refuse, |row, nearest, assigned| {
                 assigned.push(self.assignment(row, nearest));
-            },
-        )?;
+            })?;
         let are_finite = assigned.iter().all(|row| row.distance.is_finite());
         are_finite.then_some(assigned).ok_or(Error::Overflow)
     }
@@ -74,29 +70,21 @@ impl<F: Float> Clustering<F> {
         let name = "the number of nearest clusters";
         require(count <= self.k(), name, count as f64, "at most k")?;
         ensure_memory::<usize>(data.nrows().saturating_mul(count))?;
-        let clusters = self.map_neighbours(
-            data,
-            count,
-            |_| true,
-            |_, nearest, clusters| {
+        let clusters =
+            self.map_neighbours(data, count, ZeroRows::Refuse, |_, nearest, clusters| {
                 clusters.extend(nearest[..count].iter().map(|near| near.cluster));
-            },
-        )?;
+            })?;
         Ok(Array2::from_shape_vec((data.nrows(), count), clusters).expect("each row gave as many"))
     }
 
     /// The label of any finite row, the clusterer's own if it has one, and whether it is an outlier.
     #[cfg(feature = "plot")]
     pub(crate) fn label_and_flag(&self, data: &ArrayRef2<F>) -> Result<(Vec<usize>, Vec<bool>)> {
-        let assigned = self.map_neighbours(
-            data,
-            2,
-            |_| false,
-            |row, nearest, assigned| {
+        let assigned =
+            self.map_neighbours(data, 2, ZeroRows::Allow, |row, nearest, assigned| {
                 let row = self.assignment(row, nearest);
                 assigned.push((row.label, row.is_outlier));
-            },
-        )?;
+            })?;
         let (nearest, flags) = assigned.into_iter().unzip();
         Ok((self.own_labels_for(data).map_or(nearest, Vec::from), flags))
     }
@@ -130,19 +118,26 @@ impl<F: Float> Clustering<F> {
         reach.is_some_and(|reach| near.squared_distance > (multiple * reach).powi(2))
     }
 
+    /// The nearest anchor of each of `points`, which may be rows of zeros.
+    pub(super) fn nearest_anchors(&self, points: &ArrayRef2<F>) -> Result<Vec<Neighbour>> {
+        self.map_neighbours(points, 1, ZeroRows::Allow, |_, nearest, found| {
+            found.push(nearest[0]);
+        })
+    }
+
     /// Collects what `describe` pushes for each row of `data`. It is given the row in working
     /// coordinates, and its `count` nearest clusters: at least one, and at most all.
     pub(super) fn map_neighbours<T: Send>(
         &self,
         data: &ArrayRef2<F>,
         count: usize,
-        counts: impl Fn(usize) -> bool + Sync,
+        zero_rows: ZeroRows,
         describe: impl Fn(&[f64], &[Neighbour], &mut Vec<T>) + Sync,
     ) -> Result<Vec<T>> {
         let owners = self.anchor_labels();
         let count = count.clamp(1, self.k());
         let block = blocks::rows_per_block(data.ncols(), owners.len()).max(1024);
-        self.map_blocks(data, block, counts, |rows| {
+        self.map_blocks(data, block, zero_rows, |rows| {
             let mut described = Vec::with_capacity(rows.len());
             let mut visit = |row: &[f64], nearest: &[_]| describe(row, nearest, &mut described);
             self.anchor_sites()

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ndarray::{ArrayRef2, Axis};
 
 use super::sites::{Anchors, Sites};
-use super::{Assignment, Clustering};
+use super::{Assignment, Clustering, ZeroRows};
 use crate::data::columns::Columns;
 use crate::data::{Float, Transform, widened};
 use crate::error::{Error, Result, ensure_memory};
@@ -59,16 +59,12 @@ impl<F: Float> Clustering<F> {
 
     /// As [`assign`](Self::assign), with `None` for a row that has no direction.
     pub(super) fn assign_directed(&self, data: &ArrayRef2<F>) -> Result<Vec<Option<Assignment>>> {
-        let is_directional = self.transforms.last() == Some(&Transform::Normalize);
-        let assigned = self.map_neighbours(
-            data,
-            2,
-            |_| false,
-            |row, nearest, assigned| {
-                let is_lost = is_directional && row.iter().all(|&value| value == 0.0);
-                assigned.push((!is_lost).then(|| self.assignment(row, nearest)));
-            },
-        )?;
+        let is_spherical = self.is_spherical();
+        let assigned =
+            self.map_neighbours(data, 2, ZeroRows::Allow, |row, nearest, assigned| {
+                let is_zero = is_spherical && row.iter().all(|&value| value == 0.0);
+                assigned.push((!is_zero).then(|| self.assignment(row, nearest)));
+            })?;
         let are_finite = (assigned.iter().flatten()).all(|row| row.distance.is_finite());
         are_finite.then_some(assigned).ok_or(Error::Overflow)
     }

@@ -1,6 +1,6 @@
 //! Which cluster of an earlier model each cluster continues.
 
-use super::Clustering;
+use super::{Clustering, ZeroRows};
 use crate::data::Float;
 use crate::error::Result;
 use crate::kernel::Neighbour;
@@ -49,14 +49,7 @@ impl<F: Float> Clustering<F> {
     /// Each cluster of `other`, as this model sees it.
     fn sightings(&self, other: &Self) -> Result<Vec<Sighting>> {
         let mut landings = vec![Vec::new(); other.k()];
-        let nearest = self.map_neighbours(
-            &other.anchors(),
-            1,
-            |_| false,
-            |_, nearest, found| {
-                found.push(nearest[0]);
-            },
-        )?;
+        let nearest = self.nearest_anchors(&other.anchors())?;
         for (owner, near) in other.anchor_labels().into_iter().zip(nearest) {
             landings[owner].push(near);
         }
@@ -82,18 +75,11 @@ impl<F: Float> Clustering<F> {
     /// The squared distance from each centre to the nearest other cluster. It is infinite where
     /// there is none, or where the centre does not stand for its cluster.
     fn squared_gaps(&self) -> Result<Vec<f64>> {
-        let gaps = self.map_neighbours(
-            &self.centroids(),
-            2,
-            |_| false,
-            |_, nearest, gaps| {
-                gaps.push(
-                    nearest
-                        .get(1)
-                        .map_or(f64::INFINITY, |next| next.squared_distance),
-                );
-            },
-        )?;
+        let gaps =
+            self.map_neighbours(&self.centroids(), 2, ZeroRows::Allow, |_, nearest, gaps| {
+                let next = nearest.get(1);
+                gaps.push(next.map_or(f64::INFINITY, |next| next.squared_distance));
+            })?;
         let gap = |(gap, is_hollow)| if is_hollow { f64::INFINITY } else { gap };
         Ok(gaps
             .into_iter()

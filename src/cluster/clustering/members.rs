@@ -2,7 +2,7 @@
 
 use ndarray::ArrayRef2;
 
-use super::Clustering;
+use super::{Clustering, ZeroRows};
 use crate::data::Float;
 use crate::error::Result;
 use crate::kernel::distances_to_centres;
@@ -46,18 +46,13 @@ impl<F: Float> Clustering<F> {
         let mut members = vec![Vec::new(); self.k()];
         let remoteness = match own_labels {
             Some(labels) => self.squared_distances_to_centres(data, labels)?,
-            None => self.map_neighbours(
-                data,
-                1,
-                |_| true,
-                |row, nearest, found| {
-                    let own = nearest[0];
-                    found.push(match is_hollow[own.cluster] {
-                        true => (own.cluster, own.squared_distance),
-                        false => (own.cluster, self.assignment(row, nearest).distance),
-                    });
-                },
-            )?,
+            None => self.map_neighbours(data, 1, ZeroRows::Refuse, |row, nearest, found| {
+                let own = nearest[0];
+                found.push(match is_hollow[own.cluster] {
+                    true => (own.cluster, own.squared_distance),
+                    false => (own.cluster, self.assignment(row, nearest).distance),
+                });
+            })?,
         };
         for (row, (cluster, remoteness)) in remoteness.into_iter().enumerate() {
             members[cluster].push((remoteness.to_bits(), row));
@@ -78,14 +73,7 @@ impl<F: Float> Clustering<F> {
         if self.anchors.is_none() {
             return Ok(vec![false; self.k()]);
         }
-        let nearest = self.map_neighbours(
-            &self.centroids(),
-            1,
-            |_| false,
-            |_, nearest, found| {
-                found.push(nearest[0]);
-            },
-        )?;
+        let nearest = self.nearest_anchors(&self.centroids())?;
         let is_hollow = |cluster: usize| {
             nearest[cluster].cluster != cluster || self.is_beyond(1.0, &nearest[cluster])
         };

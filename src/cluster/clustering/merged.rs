@@ -37,7 +37,7 @@ impl<F: Float> Clustering<F> {
         let shares = self.shares();
         let groups = cut(ward_merges(&self.centres.working, &shares), k);
         let mut centres = group_means(&self.centres.working, &shares, &groups, k);
-        if self.transforms.last() == Some(&Transform::Normalize) {
+        if self.is_spherical() {
             centres = Transform::Normalize.apply(&centres);
         }
         let centres = Sites::new(&centres, &self.transforms)?;
@@ -64,7 +64,7 @@ impl<F: Float> Clustering<F> {
             let to_mean = |centres, at| squared_distance(centre(centres, at), centre(means, part));
             let rise =
                 to_mean(&merged.centres.working, group) - to_mean(&self.centres.working, part);
-            let rise = libm::scalbn(rise, -2 * Transform::exponent(&self.transforms));
+            let rise = self.in_units(rise, 0);
             let weight = self.cluster_weights[part];
             if weight > 0.0 {
                 merged.cluster_inertias[group] +=

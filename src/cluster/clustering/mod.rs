@@ -70,6 +70,13 @@ pub struct Clustering<F> {
     stop_reason: StopReason,
 }
 
+/// What a cosine model does with a row of zeros, which has no direction.
+#[derive(Clone, Copy, PartialEq)]
+enum ZeroRows {
+    Refuse,
+    Allow,
+}
+
 impl<F: Float> Clustering<F> {
     /// Records how many iterations a plug-in took, and why it stopped.
     #[must_use]
@@ -114,8 +121,10 @@ impl<F: Float> Clustering<F> {
 
     /// The cluster of each of the [`anchors`](Self::anchors).
     pub fn anchor_labels(&self) -> Vec<usize> {
-        let anchors = 0..self.anchors().nrows();
-        anchors.map(|anchor| self.owner(anchor)).collect()
+        match &self.anchors {
+            Some(anchors) => anchors.owners.clone(),
+            None => (0..self.k()).collect(),
+        }
     }
 
     /// The cluster of each row that was fitted. [`predict`](Self::predict) gives the same, unless
@@ -163,9 +172,15 @@ impl<F: Float> Clustering<F> {
         (self.anchors.as_ref()).map_or(&self.centres, |anchors| &anchors.sites)
     }
 
-    /// The cluster of an anchor.
-    fn owner(&self, anchor: usize) -> usize {
-        (self.anchors.as_ref()).map_or(anchor, |anchors| anchors.owners[anchor])
+    /// Whether rows are scaled to unit length, as under `Cosine`.
+    fn is_spherical(&self) -> bool {
+        self.transforms.last() == Some(&Transform::Normalize)
+    }
+
+    /// A weighted sum of squares of working distances, in the units that the model reports.
+    fn in_units(&self, squares: f64, weight_exponent: i32) -> f64 {
+        let exponent = -2 * Transform::exponent(&self.transforms) - weight_exponent;
+        libm::scalbn(squares, exponent)
     }
 
     #[cfg(feature = "plot")]

@@ -2,9 +2,9 @@
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
 
-use super::Clustering;
 use super::assemble::cluster_sums;
 use super::sites::Anchors;
+use super::{Clustering, ZeroRows};
 use crate::data::{Float, Points, Transform, bring_into_range, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
@@ -19,7 +19,7 @@ impl<F: Float> Clustering<F> {
     /// If `data` is not finite or has another number of columns than the model, or if a
     /// [`Cosine`](crate::adapt::Cosine) model is given a row of zeros.
     pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        self.label_rows(data, |_| true)
+        self.label_rows(data, ZeroRows::Refuse)
     }
 
     /// The distance, not squared, from each row of `data` to each centre: an n × k table.
@@ -126,15 +126,10 @@ impl<F: Float> Clustering<F> {
         Ok(rows.view().to_owned())
     }
 
-    /// As [`predict`](Self::predict), but a row without a direction gets a label too.
-    pub(crate) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        self.label_rows(data, |_| false)
-    }
-
-    fn label_rows(
+    pub(super) fn label_rows(
         &self,
         data: &ArrayRef2<F>,
-        counts: impl Fn(usize) -> bool + Sync,
+        zero_rows: ZeroRows,
     ) -> Result<Vec<usize>> {
         let label = |rows: Rows<'_>| match Packed::suits(&rows, self.anchors().nrows()) {
             true => self.label_few(&rows),
@@ -144,7 +139,7 @@ impl<F: Float> Clustering<F> {
             return Ok(label(self.checked_rows(data)?));
         }
         let block = blocks::rows_per_block(data.ncols(), 0).min(4096);
-        self.map_blocks(data, block, counts, label)
+        self.map_blocks(data, block, zero_rows, label)
     }
 
     /// Joins what `job` gives for each `block` rows of `data`, in working coordinates. A block stays
@@ -153,16 +148,17 @@ impl<F: Float> Clustering<F> {
         &self,
         data: &ArrayRef2<F>,
         block: usize,
-        counts: impl Fn(usize) -> bool + Sync,
+        zero_rows: ZeroRows,
         job: impl Fn(Rows<'_>) -> Vec<T> + Sync,
     ) -> Result<Vec<T>> {
         let rows = self.checked_rows(data)?;
         let (len, dim, values) = (rows.len(), rows.dim(), rows.view::<F>());
         let values = values.as_slice().expect("checked rows are row-major");
         let work = blocks::work(len, 2 * dim, self.anchors().nrows());
+        let counts = |_| zero_rows == ZeroRows::Refuse;
         let parts = blocks::map(blocks::ranges(len, block), work, |range| {
             let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
-            transformed::<F>(&self.transforms, rows, range.start, &counts).map(&job)
+            transformed::<F>(&self.transforms, rows, range.start, counts).map(&job)
         });
         let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
         let mut joined = Vec::with_capacity(parts.iter().map(Vec::len).sum());
@@ -223,12 +219,9 @@ impl<F: Float> Clustering<F> {
     fn inertia_of(&self, points: &Points<'_>, weight_exponent: i32) -> Result<f64> {
         let labels = self.label(points);
         let inertias = cluster_sums(points, &self.centres.working, &labels).inertias;
-        let exponent = -2 * Transform::exponent(&self.transforms) - weight_exponent;
-        let inertia = libm::scalbn(inertias.iter().sum(), exponent);
-        inertia
-            .is_finite()
-            .then_some(inertia)
-            .ok_or(Error::Overflow)
+        let inertia = self.in_units(inertias.iter().sum(), weight_exponent);
+        let is_finite = inertia.is_finite();
+        is_finite.then_some(inertia).ok_or(Error::Overflow)
     }
 }
 

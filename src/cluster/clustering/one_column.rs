@@ -2,8 +2,8 @@
 
 use ndarray::{Array2, ArrayRef2, Axis};
 
-use super::Clustering;
 use super::sites::Anchors;
+use super::{Clustering, ZeroRows};
 use crate::data::Float;
 use crate::error::{Error, Result};
 
@@ -75,7 +75,7 @@ impl<F: Float> Clustering<F> {
         // A row exactly between two centres went to the first. If the new order would send it to
         // the other, the centres stay on as anchors in the old one.
         if self.anchors.is_some()
-            || (self.own_labels.is_none() && self.label_any(data)? != self.labels)
+            || (self.own_labels.is_none() && self.label_rows(data, ZeroRows::Allow)? != self.labels)
         {
             self.anchors = Some(anchors);
         } else {

@@ -263,6 +263,6 @@ impl fmt::Display for Profile {
                 lines.push(std::mem::take(&mut line));
             }
         }
-        write_table(f, &lines, 3)
+        write_table(f, &lines)
     }
 }

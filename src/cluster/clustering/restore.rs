@@ -2,9 +2,9 @@
 
 use ndarray::ArrayRef2;
 
-use super::Clustering;
 use super::assemble::{cluster_sums, sizes};
 use super::members::Fingerprint;
+use super::{Clustering, ZeroRows};
 use crate::data::{Dataset, Float, Points, Transform};
 use crate::error::{Error, Result};
 
@@ -70,7 +70,7 @@ impl<F: Float> Clustering<F> {
         }
         let mut model = dataset.transforms().iter().rfold(self, Self::preceded_by);
         if model.labels.len() < original.nrows() {
-            let mut labels = model.label_any(original)?;
+            let mut labels = model.label_rows(original, ZeroRows::Allow)?;
             let mut left_out = dataset.left_out().iter().peekable();
             let fitted = (0..labels.len()).filter(|row| left_out.next_if_eq(&row).is_none());
             for (row, &label) in fitted.zip(&model.labels) {

@@ -195,7 +195,7 @@ impl<F: Float> Clustering<F> {
         // An inertia of zero may have underflowed, and then says nothing.
         self.reaches = (self.inertia() > 0.0 && are_amounts(&reaches)).then(|| reaches.into());
 
-        if self.transforms.last() == Some(&Transform::Normalize) {
+        if self.is_spherical() {
             // The mean of unit vectors lies along their centre, short of it by half their mean error.
             let mut means = self.centres.working.clone();
             for (mut mean, (inertia, weight)) in means

@@ -212,7 +212,7 @@ impl<F: Float> Clustering<F> {
             return Ok(model);
         };
         let mut targets = means.clone();
-        if self.transforms.last() == Some(&Transform::Normalize) {
+        if self.is_spherical() {
             targets = Transform::Normalize.apply(means);
             // Rows that cancel out point nowhere.
             for cluster in Transform::Normalize.unfit(means) {
@@ -248,12 +248,6 @@ impl<F: Float> Clustering<F> {
             model: Some(self.fingerprint()),
             clusters: (means.chunks(centres.ncols()).enumerate().map(totals)).collect(),
         }
-    }
-
-    /// A weighted sum of squares of working distances, in the units that the model reports.
-    fn in_units(&self, squares: f64, weight_exponent: i32) -> f64 {
-        let exponent = -2 * Transform::exponent(&self.transforms) - weight_exponent;
-        libm::scalbn(squares, exponent)
     }
 
     fn fingerprint(&self) -> Fingerprint {

@@ -8,6 +8,9 @@ use crate::data::Float;
 /// Embeddings have more columns than a line can hold.
 const SHOWN_COLUMNS: usize = 6;
 
+/// The column of either table that holds text.
+const TEXT_COLUMN: usize = 3;
+
 /// One line a cluster: its rows, their root mean square distance, and the start of its centre.
 impl<F: Float> fmt::Display for Clustering<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -34,15 +37,14 @@ impl<F: Float> fmt::Display for Clustering<F> {
                 Vec::from_iter(values.chain(more)).join(", "),
             ]);
         }
-        write_table(f, &lines, 3)
+        write_table(f, &lines)
     }
 }
 
-/// Writes `lines` in columns. Column `words` is set to the left, and the others to the right.
+/// Writes `lines` in columns. All but [`TEXT_COLUMN`] are aligned to the right.
 pub(super) fn write_table<const N: usize>(
     f: &mut fmt::Formatter<'_>,
     lines: &[[String; N]],
-    words: usize,
 ) -> fmt::Result {
     let widths: [usize; N] = std::array::from_fn(|column| {
         let lengths = lines.iter().map(|line| line[column].chars().count());
@@ -51,7 +53,7 @@ pub(super) fn write_table<const N: usize>(
     let set = |line: &[String; N]| {
         let cells: [String; N] = std::array::from_fn(|column| {
             let (cell, gap) = (&line[column], widths[column] - line[column].chars().count());
-            match column == words {
+            match column == TEXT_COLUMN {
                 true => format!("{cell}{}", " ".repeat(gap)),
                 false => format!("{}{cell}", " ".repeat(gap)),
             }

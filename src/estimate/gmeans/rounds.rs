@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use ndarray::{Array1, Array2};
+use ndarray::Array2;
 
 use super::normality::{Rejection, Test, two_means};
 use crate::data::{Progress, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Sample;
-use crate::estimate::splitting::{Trail, stacked, with_pairs_joined};
+use crate::estimate::splitting::{Trail, with_pairs_joined};
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, cheapest_merges};
 
@@ -46,12 +46,6 @@ impl Rounds<'_> {
             }
 
             failed.sort_by(|a, b| a.1.p_value.total_cmp(&b.1.p_value));
-            let mut next: Vec<Array1<f64>> = fit
-                .centres
-                .rows()
-                .into_iter()
-                .map(|centre| centre.to_owned())
-                .collect();
             failed.truncate(most - fit.k());
             let points = &self.sample.exact;
             let splits = blocks::map(failed.into_iter(), self.work(), |(cluster, rejection)| {
@@ -60,12 +54,12 @@ impl Rounds<'_> {
                     two_means(points, &members[cluster], rejection.children),
                 )
             });
+            centres = fit.centres;
             for (cluster, children) in splits {
                 let children = children?;
-                next[cluster] = children.row(0).to_owned();
-                next.push(children.row(1).to_owned());
+                centres.row_mut(cluster).assign(&children.row(0));
+                (centres.push_row(children.row(1))).expect("the children are as wide");
             }
-            centres = stacked(&next);
         }
     }
 

@@ -195,7 +195,7 @@ impl<F: Float> Estimate<F> {
     }
 
     /// The same, with [`hit_limit`](Self::hit_limit) set and a `remark` that says why.
-    pub(crate) fn cut_short(mut self, remark: String) -> Self {
+    pub(super) fn with_limit_hit(mut self, remark: String) -> Self {
         self.hit_limit = true;
         self.with_remarks([remark])
     }

@@ -14,7 +14,6 @@ use crate::estimate::Estimate;
 use crate::estimate::counts::{Counts, Sample};
 use crate::estimate::pilot::Pilot;
 use crate::estimate::range::KRange;
-
 use crate::estimate::splitting::{
     CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
 };
@@ -160,26 +159,19 @@ impl Search {
         let hit_limit = joined.was_forced || means.len().max(1) < first || objection.is_some();
         let (centres, stop) = if means.is_empty() {
             (data.points().centres_at(&[0]), CONVERGE)
+        } else if outliers.is_empty() {
+            (stacked(&means), CONVERGE)
         } else {
             // Iterating would let a far outlier drag a centre off its cluster.
-            (
-                stacked(&means),
-                if outliers.is_empty() {
-                    CONVERGE
-                } else {
-                    Stop::AT_ONCE
-                },
-            )
+            (stacked(&means), Stop::AT_ONCE)
         };
         let clustering = fit_all_rows(data.points(), centres, first, stop, rng)?;
         let estimate = trail.into_estimate(clustering, hit_limit)?;
-        let mut remarks =
-            vec![match means.len() {
-                ..2 => "No cut lowers the standard deviation more than it could in a flat sample."
-                    .into(),
-                _ => "Each cut lowers the standard deviation more than it could in a flat sample."
-                    .into(),
-            }];
+        let verdict = match means.len() {
+            ..2 => "No cut lowers the standard deviation more than it could in a flat sample.",
+            _ => "Each cut lowers the standard deviation more than it could in a flat sample.",
+        };
+        let mut remarks = vec![verdict.into()];
         if !means.is_empty() && !outliers.is_empty() {
             remarks.push(format!(
                 "Groups of fewer than {} rows were not counted: {} of them.",
