@@ -10,7 +10,8 @@ use crate::estimate::counts::Counts;
 const MOST_PEAKS: usize = 5;
 
 /// Each distinct row of `data` once, weighted by how often it occurs in units of the rarest row.
-/// There are no weights if all occur equally often. Of a few isolated values, the rarest counts 30.
+/// There are no weights if all occur equally often. A table of only a few isolated values is the
+/// exception: it always has weights, and its rarest row counts 30 times.
 ///
 /// A score of these rows does not change if the weights are scaled or the table is repeated.
 ///
@@ -30,6 +31,7 @@ pub fn frequencies<'a, F: Float>(data: &'a Dataset<'_, F>) -> Result<Dataset<'a,
 }
 
 /// The k of the five highest local maxima of `merit`, the best first and the least on a tie.
+/// An end of the curve can be one, and a run of equal values counts once, at its start.
 pub fn peaks(curve: &[CurvePoint], merit: impl Fn(&CurvePoint) -> f64) -> Vec<usize> {
     let compare = |a: usize, b: usize| merit(&curve[a]).total_cmp(&merit(&curve[b]));
     let is_peak = |&at: &usize| {

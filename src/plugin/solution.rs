@@ -1,4 +1,4 @@
-//! Runs of k-means that cost no more than their centres: from a given start, or at every k.
+//! Runs of k-means that return centres without labels: from a given start, or at every k.
 
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
@@ -39,6 +39,7 @@ impl<F: Float> Solution<F> {
     }
 
     /// The clustering that these centres give to `data`, with the stop reason of their run.
+    /// A centre that is nearest to no row of `data` is moved onto a far row.
     ///
     /// # Errors
     /// If `data` has another number of columns, or fewer distinct rows than there are centres.
@@ -53,8 +54,9 @@ impl<F: Float> Solution<F> {
 
 /// A good solution at each k of `range`, in rising order, for little more than the price of one.
 ///
-/// It ends early where the distinct rows run out, but is never empty. Past 65,536 rows it starts
-/// on a sample, which `seed` draws.
+/// It ends early where the distinct rows run out, but is never empty: a range that starts beyond
+/// them gives one solution, with a centre for each. Past 65,536 distinct rows, and 128 for each k
+/// up to the last, it starts on a sample, which `seed` draws.
 ///
 /// # Errors
 /// If the range holds no k of 1 or more, the job is cancelled, or memory runs out.
@@ -102,7 +104,7 @@ pub fn sweep<F: Float>(
 pub struct Refiner<'a, F> {
     data: &'a Dataset<'a, F>,
     solver: Solver<'a>,
-    /// Of the last run, or 0 if there was none or it failed.
+    /// The k of the last run, or 0 if there was none or it failed.
     k: usize,
 }
 
@@ -128,7 +130,8 @@ impl<'a, F: Float> Refiner<'a, F> {
         Ok(Solution(fit, PhantomData))
     }
 
-    /// The rows of each cluster of the last run. There are none before a run, or after a failed one.
+    /// The rows of each cluster of the last run, in no particular order. There are none before a
+    /// run, or after a failed one.
     pub fn members(&self) -> Vec<Vec<usize>> {
         match self.k {
             0 => Vec::new(),

@@ -32,7 +32,7 @@ impl<F: Float> Clustering<F> {
     /// a ring does, they are the rows nearest to its anchors.
     ///
     /// # Errors
-    /// As [`assign`](Self::assign).
+    /// As [`predict`](Self::predict).
     ///
     /// ```
     /// use kfind::{ndarray::array, prelude::*};

@@ -69,7 +69,8 @@ pub(super) fn rounded(value: f64) -> String {
         0.0 => "0".into(),
         1e3..1e12 => format!("{value:.0}"),
         size @ 1e-4..1e3 => {
-            let decimals = (3.0 - size.log10().floor()) as usize;
+            // Just below 1,000 the logarithm rounds to 3. Without a point, its zeros would be trimmed.
+            let decimals = (3.0 - size.log10().floor()).max(1.0) as usize;
             let text = format!("{value:.decimals$}");
             text.trim_end_matches('0').trim_end_matches('.').into()
         }
@@ -79,4 +80,12 @@ pub(super) fn rounded(value: f64) -> String {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_value_just_below_a_thousand_keeps_its_zeros() {
+        assert_eq!(super::rounded(1000_f64.next_down()), "1000");
+    }
 }

@@ -149,14 +149,14 @@ impl Run {
     fn first_overtaking(&self, start: &Start, rival: &Start, mut behind: usize) -> usize {
         // It is usually close, so stride outwards before bisecting.
         let mut ahead = self.prefixes.len();
-        let mut stride = 1;
+        let mut stride = 1_usize;
         while ahead - behind > 1 {
             let probe = behind + stride.min((ahead - behind) / 2);
             if self.overtakes(start, rival, probe) {
                 ahead = probe;
             } else {
                 behind = probe;
-                stride *= 2;
+                stride = stride.saturating_mul(2);
             }
         }
         ahead

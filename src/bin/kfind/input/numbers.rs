@@ -139,7 +139,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// Its decimal mark: as a flag says, or its own numbers show, or else those of `file`.
+    /// Its decimal mark: as its own numbers show, or else as a flag says, or else that of the `file`.
     pub fn mark(&self, file: Option<Mark>, delimiter: u8) -> Result<Mark> {
         let told = match (self.input.decimal_point, self.input.decimal_comma) {
             (true, _) => Some(Mark::Point),
