@@ -224,7 +224,7 @@ impl Error {
     }
 
     /// What a plug-in returned breaks its contract.
-    pub(crate) fn breach(reason: impl Into<String>) -> Self {
+    pub(crate) fn contract_violation(reason: impl Into<String>) -> Self {
         Self::Plugin {
             reason: reason.into(),
             cause: None,

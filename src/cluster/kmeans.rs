@@ -58,9 +58,10 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for KMeans<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let stop = self.runs.stop;
         with_repeats_as_weights(&self.init, data, |data| {
-            self.runs.best(&self.init, data, k, |solver, start, rng| {
-                improve(solver, start, stop, rng)
-            })
+            self.runs
+                .best_clustering(&self.init, data, k, |solver, start, rng| {
+                    improve(solver, start, stop, rng)
+                })
         })
     }
 }

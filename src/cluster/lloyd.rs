@@ -52,8 +52,9 @@ impl<I> Lloyd<I> {
 
 impl<F: Float, I: Initializer<F>> Clusterer<F> for Lloyd<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
-        self.runs.best(&self.init, data, k, |solver, start, _| {
-            solver.run(start, self.runs.stop)
-        })
+        self.runs
+            .best_clustering(&self.init, data, k, |solver, start, _| {
+                solver.run(start, self.runs.stop)
+            })
     }
 }

@@ -90,7 +90,7 @@ impl<I> MiniBatch<I> {
         points.check_k(k)?;
         let size = self.batch_size.unwrap_or(k.saturating_mul(96).max(5000));
         require(size > 0, "batch_size", 0.0, "at least 1")?;
-        self.runs.least(Clustering::inertia, |rng| {
+        self.runs.best_of(Clustering::inertia, |rng| {
             let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);
             points.ensure_room_for(seed_rows)?;
             let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));

@@ -115,7 +115,7 @@ pub(crate) fn clustering_in_units<F: Float>(
     if clustering.keeps_units() {
         return Ok(clustering);
     }
-    Err(Error::breach(
+    Err(Error::contract_violation(
         "the clusterer measures in other units than its estimator; \
                  put Standardized or Cosine around the estimator instead",
     ))

@@ -7,13 +7,13 @@
 
 use ndarray::Array2;
 
-use super::swap::{Effort, Splits, Swap, near_misses, recut, sure_swaps, swapped};
+use super::swap::{Effort, SplitCache, Swap, near_misses, profitable_swaps, resplit_pair, swapped};
 use crate::error::Result;
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, Split, Stop, StopReason, cheapest_merges};
 
 /// The tolerance of the runs between swaps, which need only tell a better optimum from a worse.
-const ROUGH: f64 = 1e-3;
+const TRIAL_TOLERANCE: f64 = 1e-3;
 
 /// Below this much work, an iteration takes well under a millisecond.
 const SMALL_WORK: usize = 1 << 25;
@@ -26,9 +26,9 @@ pub(crate) fn refine(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop) ->
     let mut search = Descent {
         solver,
         left: stop.max_iter,
-        splits: Splits::new(k),
+        splits: SplitCache::new(k),
     };
-    let rough = stop.tolerance.max(ROUGH);
+    let rough = stop.tolerance.max(TRIAL_TOLERANCE);
 
     // Where it costs next to nothing, first go as far as the default `Lloyd`, whose tolerance is
     // a tenth of ours, so as never to end above it.
@@ -57,9 +57,9 @@ pub(crate) fn refine(solver: &mut Solver<'_>, start: Array2<f64>, stop: Stop) ->
 
 struct Descent<'s, 'a> {
     solver: &'s mut Solver<'a>,
-    /// Iterations.
+    /// The iterations that remain.
     left: usize,
-    splits: Splits,
+    splits: SplitCache,
 }
 
 impl<'a> Descent<'_, 'a> {
@@ -74,7 +74,7 @@ impl<'a> Descent<'_, 'a> {
         Ok(fit)
     }
 
-    /// A better fit than `fit`, which is the solver's last, if one is in sight.
+    /// A better fit than `fit`, which is the solver's last, if a swap gives one.
     fn improve(&mut self, fit: &Fit, tolerance: f64, effort: Effort) -> Result<Option<Fit>> {
         if fit.k() == 1 || self.left == 0 {
             return Ok(None);
@@ -111,10 +111,10 @@ impl<'a> Descent<'_, 'a> {
     /// The sets of swaps to try in turn.
     fn trials(&mut self, fit: &Fit, effort: Effort) -> Vec<Vec<Swap>> {
         let merges = cheapest_merges(fit);
-        let floor = effort.near_miss * merges[0].cost;
+        let floor = effort.min_ratio * merges[0].cost;
 
-        // No split gains more than its cluster's whole error. Plain faults show among the largest
-        // errors, so the other clusters are looked at only when those offer nothing.
+        // No split gains more than its cluster's whole error. Good splits are mostly among the
+        // largest errors, so the other clusters are looked at only when those offer nothing.
         let mut clusters: Vec<usize> = (0..fit.k()).collect();
         clusters.sort_by(|&a, &b| fit.errors[b].total_cmp(&fit.errors[a]));
         let likely = clusters
@@ -125,14 +125,14 @@ impl<'a> Descent<'_, 'a> {
         let mut gains = self
             .splits
             .gains(self.solver, fit, &clusters[..likely], floor);
-        let mut sure = sure_swaps(fit, &merges, &gains);
-        if sure.is_none() {
+        let mut profitable = profitable_swaps(fit, &merges, &gains);
+        if profitable.is_none() {
             gains = self.splits.gains(self.solver, fit, &clusters, floor);
-            sure = sure_swaps(fit, &merges, &gains);
+            profitable = profitable_swaps(fit, &merges, &gains);
         }
-        let near = (recut(&merges, &gains).into_iter())
+        let near = (resplit_pair(&merges, &gains).into_iter())
             .chain(near_misses(fit, &merges, &gains, effort))
             .map(|swap| vec![swap]);
-        sure.into_iter().chain(near).collect()
+        profitable.into_iter().chain(near).collect()
     }
 }

@@ -27,7 +27,7 @@ impl Runs {
     }
 
     /// Improves fresh start centres on all the rows once for each restart, and keeps the best.
-    pub(super) fn best<F: Float>(
+    pub(super) fn best_clustering<F: Float>(
         self,
         init: &dyn Initializer<F>,
         data: &Dataset<'_, F>,
@@ -41,7 +41,7 @@ impl Runs {
             .saturating_add(1)
             .saturating_mul(self.restarts);
         let mut solver = Solver::for_passes(data.points(), passes);
-        let best = self.least(Fit::error, |rng| {
+        let best = self.best_of(Fit::error, |rng| {
             let start = start_centres(init, data, k, rng)?;
             improve(&mut solver, start, rng)
         })?;
@@ -49,7 +49,7 @@ impl Runs {
     }
 
     /// Calls `run` once for each restart, and keeps the earliest result of least `error`.
-    pub(super) fn least<T>(
+    pub(super) fn best_of<T>(
         self,
         error: impl Fn(&T) -> f64,
         mut run: impl FnMut(&mut Rng) -> Result<T>,

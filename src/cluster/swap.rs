@@ -1,51 +1,51 @@
-//! Which centres to take from a cheap merge, and to which clusters to give them.
+//! Swaps: merging two clusters frees a centre, which then splits a cluster.
 
 use ndarray::Array2;
 
 use crate::kernel::{blocks, squared_distance};
 use crate::lloyd::{Fit, Merge, Solver, Split, centre};
 
-/// A swap that gains this many times its cost mends a real fault, however small the clusters.
-const DECISIVE: f64 = 4.0;
+/// A swap that gains this many times its cost is always made, however small the clusters.
+const DECISIVE_RATIO: f64 = 4.0;
 
-/// A pair is cut anew for a gain of this many times its cost, which is then only a rough guide.
-const RECUT: f64 = 2.0;
+/// A pair is split again if one of the two gains this many times the cost of merging them.
+const RESPLIT_RATIO: f64 = 2.0;
 
-/// Other sure swaps are made while together they take this fraction off the error.
-const SLIGHT: f64 = 1e-4;
+/// Other profitable swaps are made if together they take this fraction off the error.
+const MIN_PROFIT: f64 = 1e-4;
 
 /// A near miss must gain this share of a cluster's mean error. In many dimensions near misses
 /// abound, but none would change a cluster much.
-const TELLING: f64 = 0.25;
+const MIN_NEAR_MISS_GAIN: f64 = 0.25;
 
 /// A merge, and a split, mostly of another cluster.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Swap {
     merge: Merge,
     cluster: usize,
-    /// Of the split alone.
+    /// How much the split alone lowers the error.
     pub gain: f64,
 }
 
-/// How far to go with swaps that are not sure.
+/// How many near misses to try: swaps that are estimated to gain less than they cost.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Effort {
     /// A swap is tried if its gain is at least this share of its cost.
-    pub near_miss: f64,
+    pub min_ratio: f64,
     /// The search ends after this many have failed in a row.
     patience: usize,
 }
 
 impl Effort {
-    /// `work` is that of one iteration. Where that is microseconds, long shots cost nothing.
+    /// `work` is that of one iteration. Where that is microseconds, more trials are cheap.
     pub(super) fn for_work(work: usize) -> Self {
         match work {
             ..500_000 => Self {
-                near_miss: 0.1,
+                min_ratio: 0.1,
                 patience: 16,
             },
             _ => Self {
-                near_miss: 0.25,
+                min_ratio: 0.25,
                 patience: 4,
             },
         }
@@ -54,17 +54,17 @@ impl Effort {
 
 /// The best split of each cluster, kept for as long as the cluster stays much the same.
 #[derive(Debug)]
-pub(super) struct Splits(Vec<Option<Known>>);
+pub(super) struct SplitCache(Vec<Option<CachedSplit>>);
 
 #[derive(Clone, Debug)]
-struct Known {
+struct CachedSplit {
     split: Split,
     /// The cluster as it was then.
     centre: Vec<f64>,
     error: f64,
 }
 
-impl Splits {
+impl SplitCache {
     pub(super) fn new(k: usize) -> Self {
         Self(vec![None; k])
     }
@@ -97,7 +97,7 @@ impl Splits {
                 Split::towards_farthest_row(points, &members[cluster])
             });
             for (cluster, split) in changed.into_iter().zip(splits) {
-                self.0[cluster] = split.map(|split| Known {
+                self.0[cluster] = split.map(|split| CachedSplit {
                     split,
                     centre: centre(&fit.centres, cluster).to_vec(),
                     error: fit.errors[cluster],
@@ -114,19 +114,19 @@ impl Splits {
     }
 
     fn is_current(&self, fit: &Fit, cluster: usize) -> bool {
-        self.0[cluster].as_ref().is_some_and(|known| {
-            let shift = squared_distance(&known.centre, centre(&fit.centres, cluster));
-            let change = (known.error - fit.errors[cluster]).abs() + fit.weights[cluster] * shift;
-            change < 0.1 * known.split.gain
+        self.0[cluster].as_ref().is_some_and(|cached| {
+            let shift = squared_distance(&cached.centre, centre(&fit.centres, cluster));
+            let change = (cached.error - fit.errors[cluster]).abs() + fit.weights[cluster] * shift;
+            change < 0.1 * cached.split.gain
         })
     }
 }
 
 /// The centres of `fit` after `swaps`.
-pub(super) fn swapped(fit: &Fit, splits: &Splits, swaps: &[Swap]) -> Array2<f64> {
+pub(super) fn swapped(fit: &Fit, splits: &SplitCache, swaps: &[Swap]) -> Array2<f64> {
     let mut centres = fit.centres.clone();
     for Swap { merge, cluster, .. } in swaps {
-        if let Some(Known { split, .. }) = &splits.0[*cluster] {
+        if let Some(CachedSplit { split, .. }) = &splits.0[*cluster] {
             let [kept, freed] = merge.pair;
             centres.row_mut(kept).assign(&fit.joint_centre(merge.pair));
             centres.row_mut(*cluster).assign(&split.centres.row(0));
@@ -137,7 +137,11 @@ pub(super) fn swapped(fit: &Fit, splits: &Splits, swaps: &[Swap]) -> Array2<f64>
 }
 
 /// Swaps that gain more than they cost, no two on one cluster, if they are worth a run.
-pub(super) fn sure_swaps(fit: &Fit, merges: &[Merge], gains: &[(usize, f64)]) -> Option<Vec<Swap>> {
+pub(super) fn profitable_swaps(
+    fit: &Fit,
+    merges: &[Merge],
+    gains: &[(usize, f64)],
+) -> Option<Vec<Swap>> {
     let mut is_taken = vec![false; fit.k()];
     let mut swaps = Vec::new();
     for &(cluster, gain) in gains {
@@ -166,15 +170,17 @@ pub(super) fn sure_swaps(fit: &Fit, merges: &[Merge], gains: &[(usize, f64)]) ->
     let profit: f64 = swaps.iter().map(|swap| swap.gain - swap.merge.cost).sum();
     let is_decisive = swaps
         .iter()
-        .any(|swap| swap.gain > DECISIVE * swap.merge.cost);
-    (is_decisive || profit > SLIGHT * fit.error()).then_some(swaps)
+        .any(|swap| swap.gain > DECISIVE_RATIO * swap.merge.cost);
+    (is_decisive || profit > MIN_PROFIT * fit.error()).then_some(swaps)
 }
 
-/// A swap that cuts a pair of neighbours anew, if one of them gains far more by a split than their
-/// merge costs. A far group that clings to one half of a cluster is freed by no other swap.
-pub(super) fn recut(merges: &[Merge], gains: &[(usize, f64)]) -> Option<Swap> {
+/// A swap that gives both centres of a pair to the split of one of them, if that gains far more
+/// than their merge costs. No other swap frees a far group that is attached to half of a cluster.
+pub(super) fn resplit_pair(merges: &[Merge], gains: &[(usize, f64)]) -> Option<Swap> {
     gains.iter().find_map(|&(cluster, gain)| {
-        let mut cheap = merges.iter().take_while(|merge| RECUT * merge.cost < gain);
+        let mut cheap = merges
+            .iter()
+            .take_while(|merge| RESPLIT_RATIO * merge.cost < gain);
         let mut merge = *cheap.find(|merge| merge.pair.contains(&cluster))?;
         // The split takes the place of its own cluster's centre, and of the freed one.
         merge.pair.sort_by_key(|&part| part != cluster);
@@ -186,14 +192,14 @@ pub(super) fn recut(merges: &[Merge], gains: &[(usize, f64)]) -> Option<Swap> {
     })
 }
 
-/// The most promising swaps that are not sure, the best first.
+/// The swaps whose gain falls least short of their cost, the best first.
 pub(super) fn near_misses(
     fit: &Fit,
     merges: &[Merge],
     gains: &[(usize, f64)],
     effort: Effort,
 ) -> Vec<Swap> {
-    let least_gain = TELLING * fit.error() / fit.k() as f64;
+    let least_gain = MIN_NEAR_MISS_GAIN * fit.error() / fit.k() as f64;
     let merges = &merges[..merges.len().min(effort.patience)];
     let mut swaps: Vec<Swap> = gains
         .iter()
@@ -207,7 +213,7 @@ pub(super) fn near_misses(
             })
         })
         .filter(|swap| !swap.merge.pair.contains(&swap.cluster))
-        .filter(|swap| (effort.near_miss * swap.merge.cost..=swap.merge.cost).contains(&swap.gain))
+        .filter(|swap| (effort.min_ratio * swap.merge.cost..=swap.merge.cost).contains(&swap.gain))
         .collect();
     swaps.sort_by(|a, b| (a.merge.cost - a.gain).total_cmp(&(b.merge.cost - b.gain)));
     swaps.truncate(effort.patience);

@@ -1,4 +1,4 @@
-//! A first count of the clusters, which no range of the caller's confines.
+//! A pilot estimate of k, made without the caller's range.
 //!
 //! A score can peak inside a range that ends long before the clusters do, and a sample can be too
 //! thin to show them. Nothing in the search itself then says that it was cut short.
@@ -39,7 +39,7 @@ impl Pilot {
     }
 
     /// A sentence for the report, if the count lies outside `range`.
-    pub(super) fn objection(self, range: &RangeInclusive<usize>) -> Option<String> {
+    pub(super) fn range_warning(self, range: &RangeInclusive<usize>) -> Option<String> {
         let or_more = if self.has_more { " or more" } else { "" };
         (self.has_more || !range.contains(&self.k)).then(|| {
             format!(
@@ -64,7 +64,7 @@ pub fn check_range<F: Float>(
     if estimate.hit_limit() {
         return Ok(estimate);
     }
-    Ok(match Pilot::new(data, range, seed)?.objection(range) {
+    Ok(match Pilot::new(data, range, seed)?.range_warning(range) {
         Some(remark) => estimate.with_limit_hit(remark),
         None => estimate,
     })

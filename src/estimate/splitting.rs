@@ -17,7 +17,7 @@ use crate::lloyd::{Fit, Solver, Stop};
 pub(super) const DEFAULT_LAST_K: usize = 1000;
 
 /// Runs `search` on a sample of about `size` observations, for the k in `range`.
-/// Data that is only a few spikes goes to `clusterer` instead.
+/// Data that is only a few point masses goes to `clusterer` instead.
 pub(super) fn on_sample<F: Float>(
     data: &Dataset<'_, F>,
     range: RangeInclusive<usize>,
@@ -28,12 +28,12 @@ pub(super) fn on_sample<F: Float>(
 ) -> Result<Estimate<F>> {
     ensure_room(data.points(), size)?;
     let counts = Counts::new(data.points())?;
-    if counts.is_spikes() {
+    if counts.is_point_masses() {
         // No test can find these clusters, since it takes the copies of a row for one observation.
         let k = *range.end();
         let clustering = checked_clustering(clusterer, data, k)?;
         let hit_limit = data.count_distinct(k + 1) > k;
-        let estimate = Trail::default().into_estimate(clustering, hit_limit)?;
+        let estimate = CurveBuilder::default().into_estimate(clustering, hit_limit)?;
         let remark = "There are too few distinct rows to test, so each is a cluster.";
         return Ok(estimate.with_remarks([remark.into()]));
     }
@@ -45,7 +45,7 @@ pub(super) fn on_sample<F: Float>(
 
 /// Checks that there is memory to count `points`, and to search a sample of `size` observations.
 pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
-    // The sample as it is and spread, the groups being judged, and the parts cut from those.
+    // The sample as it is and jittered, the groups being tested, and the parts cut from those.
     const COPIES: usize = 6;
     points.ensure_room_to_search(COPIES * points.len().min(size.saturating_mul(2)))
 }
@@ -91,9 +91,9 @@ pub(super) const CONVERGE: Stop = Stop::new(100, 1e-5);
 
 /// The curve of a search that may come to the same k more than once. The last visit stands.
 #[derive(Debug, Default)]
-pub(super) struct Trail(BTreeMap<usize, CurvePoint>);
+pub(super) struct CurveBuilder(BTreeMap<usize, CurvePoint>);
 
-impl Trail {
+impl CurveBuilder {
     pub(super) fn record(&mut self, k: usize, inertia: f64, score: f64) {
         self.0.insert(k, CurvePoint::new(k, inertia, score));
     }

@@ -157,7 +157,9 @@ impl GreedyTrials {
                 },
             });
             if score.is_nan() {
-                return Err(Error::breach("the score of a trial cluster is NaN"));
+                return Err(Error::contract_violation(
+                    "the score of a trial cluster is NaN",
+                ));
             }
             if score >= self.min_score {
                 good.push((score, seeds[cluster]));

@@ -29,14 +29,14 @@ impl Axis {
 
         let is_narrow = high > low && high - low < 1e-4 * low.abs();
         let offset = if is_narrow {
-            shortened(low, high - low)
+            rounded_to_span(low, high - low)
         } else {
             0.0
         };
-        let reach = (low - offset).abs().max((high - offset).abs());
-        let exponent = match reach {
+        let magnitude = (low - offset).abs().max((high - offset).abs());
+        let exponent = match magnitude {
             0.0 | 1e-2..1e6 => 0,
-            _ => (reach.log10().floor() as i32).max(-307),
+            _ => (magnitude.log10().floor() as i32).max(-307),
         };
         let unit = 10_f64.powi(exponent);
         let (low, high) = ((low - offset) / unit, (high - offset) / unit);
@@ -98,7 +98,7 @@ impl Axis {
 }
 
 /// `value` without the digits that are finer than `span`.
-fn shortened(value: f64, span: f64) -> f64 {
+fn rounded_to_span(value: f64, span: f64) -> f64 {
     let digits = (value.abs().log10().floor() - span.log10().ceil()) as usize;
     let short = format!("{value:.digits$e}").parse().ok();
     short

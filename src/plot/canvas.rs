@@ -9,7 +9,7 @@ use super::axis::Axis;
 pub(super) type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 pub(super) type Chart<'a, 'b> =
     ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
-pub(super) type Outcome<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
+pub(super) type DrawResult<T = ()> = Result<T, DrawingAreaErrorKind<std::io::Error>>;
 
 pub(super) const INK: RGBColor = RGBColor(40, 40, 40);
 
@@ -22,22 +22,22 @@ const MARGIN: u32 = 10;
 pub(super) fn render(
     size: (u32, u32),
     title: &str,
-    paint: &dyn Fn(&Area<'_>) -> Outcome,
-) -> Outcome<String> {
+    paint: &dyn Fn(&Area<'_>) -> DrawResult,
+) -> DrawResult<String> {
     let mut svg = String::new();
     {
         let page = SVGBackend::with_string(&mut svg, size).into_drawing_area();
         page.fill(&WHITE)?;
         let inside = page.margin(MARGIN, 0, 0, MARGIN);
-        let lettering = lettering(fitted(22, title, size.0.into()), &INK);
-        paint(&inside.titled(&printable(title), lettering)?)?;
+        let font = font(font_size(22, title, size.0.into()), &INK);
+        paint(&inside.titled(&printable(title), font)?)?;
         page.present()?;
     }
     Ok(svg)
 }
 
 /// A grid with these axes, ready to be drawn on.
-pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Outcome<Chart<'a, 'b>> {
+pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> DrawResult<Chart<'a, 'b>> {
     let mut chart = ChartBuilder::on(area)
         .margin(MARGIN)
         .x_label_area_size(BOTTOM)
@@ -51,9 +51,9 @@ pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Outcome<C
         .max_light_lines(0)
         .bold_line_style(INK.mix(0.08))
         .axis_style(INK)
-        .label_style(lettering(15, &INK))
-        .axis_desc_style(lettering(
-            fitted(17, &x.name, width).min(fitted(17, &y.name, area.dim_in_pixel().1.into())),
+        .label_style(font(15, &INK))
+        .axis_desc_style(font(
+            font_size(17, &x.name, width).min(font_size(17, &y.name, area.dim_in_pixel().1.into())),
             &INK,
         ))
         .x_desc(printable(&x.name))
@@ -64,12 +64,12 @@ pub(super) fn chart<'a, 'b>(area: &'a Area<'b>, x: &Axis, y: &Axis) -> Outcome<C
     Ok(chart)
 }
 
-pub(super) fn lettering(size: u32, colour: &RGBColor) -> TextStyle<'static> {
+pub(super) fn font(size: u32, colour: &RGBColor) -> TextStyle<'static> {
     ("sans-serif", size).into_font().color(colour)
 }
 
-/// The size of lettering, up to `most`, at which `text` is no more than `pixels` long.
-fn fitted(most: u32, text: &str, pixels: f64) -> u32 {
+/// The font size, up to `most`, at which `text` is no more than `pixels` long.
+fn font_size(most: u32, text: &str, pixels: f64) -> u32 {
     // An average letter is about half as wide as plotters' size.
     ((2.0 * pixels / text.chars().count() as f64) as u32).clamp(8, most)
 }

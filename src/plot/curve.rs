@@ -4,7 +4,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Axis;
-use super::canvas::{Area, Chart, INK, Outcome, chart, lettering};
+use super::canvas::{Area, Chart, DrawResult, INK, chart, font};
 use crate::estimate::{CurvePoint, Trace};
 
 const LINE: RGBColor = RGBColor(31, 104, 172);
@@ -17,15 +17,15 @@ pub(super) fn evidence(
     curve: &[CurvePoint],
     candidates: &[usize],
     score_name: &str,
-    search: Option<&Trace>,
-) -> Outcome {
+    trace: Option<&Trace>,
+) -> DrawResult {
     // The curve gives an overruled level no credit. The picture shows what it scored, as a cross.
     let is_shown = |k: usize| k != candidates[0] && curve.iter().any(|point| point.k == k);
-    let overruled: Vec<(usize, f64)> = (search.into_iter().flat_map(Trace::overruled))
+    let overruled: Vec<(usize, f64)> = (trace.into_iter().flat_map(Trace::overruled))
         .filter(|level| is_shown(level.k))
         .map(|level| (level.k, -level.score))
         .collect();
-    let standing = (curve.iter()).filter(|point| overruled.iter().all(|&(k, _)| k != point.k));
+    let not_overruled = (curve.iter()).filter(|point| overruled.iter().all(|&(k, _)| k != point.k));
     let x = Axis::whole(
         "k",
         curve
@@ -50,7 +50,7 @@ pub(super) fn evidence(
     mark_candidates(&mut scores, &x, &y, candidates)?;
     let label = |(rank, &k): (usize, &usize)| {
         let above = Pos::new(HPos::Center, VPos::Bottom);
-        let style = lettering(15, colour_of(rank)).pos(above);
+        let style = font(15, colour_of(rank)).pos(above);
         Text::new(k.to_string(), (x.place(k as f64), y.range.end), style)
     };
     scores.draw_series(candidates.iter().enumerate().map(label))?;
@@ -63,11 +63,11 @@ pub(super) fn evidence(
             LINE,
         )
     }))?;
-    trace(
+    draw_curve(
         &mut scores,
         &x,
         &y,
-        standing.map(|point| (point.k, point.score)),
+        not_overruled.map(|point| (point.k, point.score)),
     )?;
     let cross = |&(k, score): &(usize, f64)| {
         Cross::new((x.place(k as f64), y.place(score)), 3, INK.mix(0.5))
@@ -79,10 +79,10 @@ pub(super) fn evidence(
     let y = Axis::new("log₁₀ inertia", inertias.clone().map(|(_, value)| value));
     let mut errors = chart(&lower, &x, &y)?;
     mark_candidates(&mut errors, &x, &y, candidates)?;
-    trace(&mut errors, &x, &y, inertias)
+    draw_curve(&mut errors, &x, &y, inertias)
 }
 
-pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) -> Outcome {
+pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) -> DrawResult {
     let pairs = curve
         .iter()
         .filter_map(|point| Some((point.k, point.estimated_k?)));
@@ -93,7 +93,7 @@ pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) 
 
     let on_diagonal = |k: usize| (x.place(k as f64), y.place(k as f64));
     chart.draw_series(LineSeries::new(assumed.map(on_diagonal), INK.mix(0.4)))?;
-    trace(
+    draw_curve(
         &mut chart,
         &x,
         &y,
@@ -103,7 +103,7 @@ pub(super) fn estimated_k(area: &Area<'_>, curve: &[CurvePoint], answer: usize) 
         let colour = colour_of(usize::from(k != answer));
         EmptyElement::at(on_diagonal(k))
             + Circle::new((0, 0), 7, colour.stroke_width(2))
-            + Text::new(k.to_string(), (8, 8), lettering(15, colour))
+            + Text::new(k.to_string(), (8, 8), font(15, colour))
     };
     // The last k meets the diagonal only because nothing higher was tried.
     let last = curve.last().map(|point| point.k).filter(|&k| k != answer);
@@ -116,8 +116,9 @@ fn colour_of(rank: usize) -> &'static RGBColor {
     if rank == 0 { &ANSWER } else { &CANDIDATE }
 }
 
-fn mark_candidates(chart: &mut Chart<'_, '_>, x: &Axis, y: &Axis, candidates: &[usize]) -> Outcome {
-    chart.draw_series(candidates.iter().enumerate().map(|(rank, &k)| {
+/// A vertical line at each of `ks`, of which the first is the answer.
+fn mark_candidates(chart: &mut Chart<'_, '_>, x: &Axis, y: &Axis, ks: &[usize]) -> DrawResult {
+    chart.draw_series(ks.iter().enumerate().map(|(rank, &k)| {
         let ends = [y.range.start, y.range.end].map(|end| (x.place(k as f64), end));
         PathElement::new(
             ends,
@@ -128,12 +129,12 @@ fn mark_candidates(chart: &mut Chart<'_, '_>, x: &Axis, y: &Axis, candidates: &[
 }
 
 /// A line with a dot on each finite value.
-fn trace(
+fn draw_curve(
     chart: &mut Chart<'_, '_>,
     x: &Axis,
     y: &Axis,
     values: impl Iterator<Item = (usize, f64)>,
-) -> Outcome {
+) -> DrawResult {
     let finite = values.filter(|(_, value)| value.is_finite());
     let places = finite.map(|(k, value)| (x.place(k as f64), y.place(value)));
     chart.draw_series(LineSeries::new(places, LINE.filled().stroke_width(2)).point_size(3))?;

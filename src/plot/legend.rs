@@ -2,7 +2,7 @@
 
 use plotters::prelude::*;
 
-use super::canvas::{Area, INK, Outcome, lettering};
+use super::canvas::{Area, DrawResult, INK, font};
 
 /// Pixels from one entry to the next, and those left of its text.
 const LINE: i32 = 17;
@@ -22,8 +22,8 @@ impl Legend {
         INDENT as u32 + 7 * letters.max().unwrap_or(0) as u32
     }
 
-    pub(super) fn draw(&self, area: &Area<'_>) -> Outcome {
-        let style = lettering(15, &INK);
+    pub(super) fn draw(&self, area: &Area<'_>) -> DrawResult {
+        let style = font(15, &INK);
         let top = |line: usize| LINE * (line as i32 + 1);
         let write = |line: usize, text: &str| area.draw_text(text, &style, (INDENT, top(line)));
 
@@ -66,7 +66,7 @@ pub(super) fn outlier_mark<Place>(place: Place) -> TriangleMarker<Place, i32> {
     TriangleMarker::new(place, 5, INK.filled())
 }
 
-/// Steps of the golden angle keep any number of hues apart, and the shades part those that are near.
+/// Steps of the golden angle keep any number of hues apart, and shades tell near ones apart.
 pub(super) fn colour_of(label: usize) -> HSLColor {
     let hue = (0.58 + 0.381_966 * label as f64).fract();
     HSLColor(hue, 0.7, [0.42, 0.56, 0.32][label / 3 % 3])

@@ -125,7 +125,7 @@ impl Plot {
         self.draw(&title, &|area| scatter.draw(area))
     }
 
-    fn draw(&self, title: &str, paint: &dyn Fn(&Area<'_>) -> canvas::Outcome) -> Result<String> {
+    fn draw(&self, title: &str, paint: &dyn Fn(&Area<'_>) -> canvas::DrawResult) -> Result<String> {
         for (name, pixels) in [("width", self.size.0), ("height", self.size.1)] {
             let is_valid = (300..=10_000).contains(&pixels);
             require(is_valid, name, pixels.into(), "from 300 to 10,000")?;

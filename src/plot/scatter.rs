@@ -4,7 +4,7 @@ use ndarray::{Array1, Array2, ArrayRef2, ArrayView1, stack};
 use plotters::prelude::*;
 
 use super::axis::Axis;
-use super::canvas::{Area, INK, Outcome, chart, lettering, plotting_size};
+use super::canvas::{Area, DrawResult, INK, chart, font, plotting_size};
 use super::legend::{Legend, colour_of, outlier_mark};
 use crate::cluster::Clustering;
 use crate::data::axes::PrincipalAxes;
@@ -130,12 +130,12 @@ impl Scatter {
         })
     }
 
-    pub(super) fn draw(&self, area: &Area<'_>) -> Outcome {
+    pub(super) fn draw(&self, area: &Area<'_>) -> DrawResult {
         let width = area.dim_in_pixel().0;
         let (area, key) = &area.split_horizontally(width.saturating_sub(self.legend.width()));
         self.legend.draw(key)?;
 
-        let rows = self.rows_within_sight();
+        let rows = self.clamped_rows();
         let [mut x, mut y] = [0, 1].map(|axis| {
             let values = rows
                 .column(axis)
@@ -176,7 +176,7 @@ impl Scatter {
         if are_few {
             let centres = self.centres.rows().into_iter().enumerate();
             chart.draw_series(centres.filter_map(|(label, centre)| {
-                let number = Text::new(label.to_string(), (7, -16), lettering(17, &INK));
+                let number = Text::new(label.to_string(), (7, -16), font(17, &INK));
                 Some(EmptyElement::at(place(centre)?) + number)
             }))?;
         }
@@ -185,7 +185,7 @@ impl Scatter {
 
     /// The rows, with outliers no further out than half the span of the clusters. Otherwise one typo
     /// would shrink those to a dot.
-    fn rows_within_sight(&self) -> Array2<f64> {
+    fn clamped_rows(&self) -> Array2<f64> {
         let mut rows = self.rows.clone();
         for (mut values, centres) in rows.columns_mut().into_iter().zip(self.centres.columns()) {
             let inner = values.iter().take(self.labels.len()).chain(&centres);

@@ -53,8 +53,8 @@ impl Answer {
             true => CowArray::from(table.values.view()),
             false => table.values.select(Axis(0), &kept).into(),
         };
-        let is_open = !(search.standardize || search.no_standardize || search.cosine);
-        let units_differ = is_open && units::differ(table, &rows);
+        let is_automatic = !(search.standardize || search.no_standardize || search.cosine);
+        let units_differ = is_automatic && units::differ(table, &rows);
         let mut scaling = Scaling {
             standardized: search.standardize || units_differ,
             cosine: search.cosine,
@@ -62,8 +62,8 @@ impl Answer {
         let origin = cluster(&rows, scaling, search).map_err(|error| match error {
             kfind::Error::ZeroRow { row, .. } => format!(
                 "{} {} is the mean of the rows, so it has no direction; drop --standardize or --cosine",
-                table.place_name(),
-                table.place(kept[row])
+                table.row_noun(),
+                table.position(kept[row])
             ),
             kfind::Error::TooFewDistinctRows { k, distinct, .. } => {
                 let rows = counted(distinct, "distinct complete row");
@@ -127,7 +127,7 @@ fn cluster(rows: &ArrayRef2<f64>, scaling: Scaling, search: &Search) -> kfind::R
 fn rows_to_fit(table: &Table, search: &Search) -> Result<Vec<usize>> {
     let mut rows = table.complete_rows();
     if rows.is_empty() {
-        let gaps = |&at: &usize| {
+        let missing_cells = |&at: &usize| {
             table
                 .values
                 .column(at)
@@ -135,7 +135,9 @@ fn rows_to_fit(table: &Table, search: &Search) -> Result<Vec<usize>> {
                 .filter(|value| value.is_nan())
                 .count()
         };
-        let worst = (0..table.values.ncols()).max_by_key(gaps).unwrap_or(0);
+        let worst = (0..table.values.ncols())
+            .max_by_key(missing_cells)
+            .unwrap_or(0);
         let column = &table.layout.columns[worst];
         let number = column.number();
         return Err(format!(

@@ -27,7 +27,7 @@ fn main() -> ExitCode {
     match run(&Options::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            tell(format_args!("error: {error}"));
+            print_stderr(format_args!("error: {error}"));
             ExitCode::FAILURE
         }
     }
@@ -35,11 +35,11 @@ fn main() -> ExitCode {
 
 fn run(options: &Options) -> Result<()> {
     options.refuse_overwriting()?;
-    let load = |path| SavedModel::load(path).map_err(about(path));
+    let load = |path| SavedModel::load(path).map_err(with_path(path));
     let saved = options.model.as_deref().map(load).transpose()?;
     let table = input::read(options, saved.as_ref().map(|saved| &saved.layout))?;
     for note in &table.notes {
-        tell(format_args!("note: {note}"));
+        print_stderr(format_args!("note: {note}"));
     }
     let answer = match saved {
         Some(saved) => Answer::from(saved),
@@ -48,13 +48,13 @@ fn run(options: &Options) -> Result<()> {
     output::write_all(&Findings::new(&table, &answer)?, options)
 }
 
-/// Writes a line to standard error. If that is closed, there is nobody left to tell.
-fn tell(line: std::fmt::Arguments<'_>) {
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn print_stderr(line: std::fmt::Arguments<'_>) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
 /// Puts the name of a file before a message.
-fn about(path: &Path) -> impl Fn(Error) -> Error {
+fn with_path(path: &Path) -> impl Fn(Error) -> Error {
     move |error| format!("{}: {error}", path.display()).into()
 }
 

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kfind::{Observer, Progress};
 
 /// Where standard error is a log and no terminal, it gets a line this often.
-const SECONDS_A_LINE: u64 = 5;
+const LOG_INTERVAL_SECONDS: u64 = 5;
 
 /// A spinner that clears itself when it is dropped.
 #[derive(Debug)]
@@ -44,9 +44,9 @@ impl Observer for Spinner {
             _ => {}
         }
         self.bar.tick();
-        let due = seconds / SECONDS_A_LINE;
+        let due = seconds / LOG_INTERVAL_SECONDS;
         if self.bar.is_hidden() && self.lines.fetch_max(due, Ordering::Relaxed) < due {
-            crate::tell(format_args!("{seconds} s: {}", self.bar.message()));
+            crate::print_stderr(format_args!("{seconds} s: {}", self.bar.message()));
         }
         ControlFlow::Continue(())
     }

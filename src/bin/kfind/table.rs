@@ -53,7 +53,7 @@ pub struct Table {
     /// The columns of the layout. A missing value is NaN.
     pub values: Array2<f64>,
     /// Whether the cells of two of those columns name different units.
-    pub names_units: bool,
+    pub has_mixed_units: bool,
     /// `None` for an array.
     pub sheet: Option<Sheet>,
     /// Everything that was left out or assumed.
@@ -61,15 +61,15 @@ pub struct Table {
 }
 
 impl Table {
-    /// Where a row is in the file: its line from 1, or in an array its row from 0.
-    pub fn place(&self, row: usize) -> usize {
+    /// The position of a row in the file: its line from 1, or in an array its row from 0.
+    pub fn position(&self, row: usize) -> usize {
         self.sheet
             .as_ref()
             .map_or(row, |sheet| sheet.rows[row].line)
     }
 
-    /// What [`place`](Self::place) counts.
-    pub fn place_name(&self) -> &'static str {
+    /// What [`position`](Self::position) counts.
+    pub fn row_noun(&self) -> &'static str {
         if self.sheet.is_some() { "line" } else { "row" }
     }
 
@@ -95,7 +95,7 @@ pub struct Sheet {
     pub delimiter: u8,
     pub has_decimal_commas: bool,
     /// Whether it came from a program that takes UTF-8 only with a byte-order mark.
-    pub needs_mark: bool,
+    pub needs_bom: bool,
 }
 
 /// One row of text, and the line that it starts on.

@@ -11,7 +11,7 @@ const NAMED_RATIO: f64 = 5.0;
 /// The axes of a map or the pixels of an image can spread far less evenly, and still share a unit.
 const ALIKE_RATIO: f64 = 20.0;
 
-/// Judges by the units that the cells name, or else by the names and the spreads of the columns.
+/// Decides by the units that the cells name, or else by the names and the spreads of the columns.
 pub fn differ(table: &Table, rows: &ArrayRef2<f64>) -> bool {
     let spreads = rows.columns().into_iter().map(spread);
     let mut spreads = Vec::from_iter(spreads.filter(|&spread| spread > 0.0));
@@ -19,7 +19,7 @@ pub fn differ(table: &Table, rows: &ArrayRef2<f64>) -> bool {
     let [narrowest, .., widest] = spreads[..] else {
         return false;
     };
-    if table.names_units {
+    if table.has_mixed_units {
         true
     } else if are_named_alike(table) {
         widest > ALIKE_RATIO * spreads[(spreads.len() - 1) / 2]

@@ -2,26 +2,27 @@
 
 use ndarray::Array2;
 
+use super::feasible::make_feasible;
 use super::shortlists::Shortlists;
-use super::sizes::Sizes;
-use super::spill::spill;
+use super::sizes::SizeBounds;
 use super::transport::relabel;
 use crate::data::{Points, Progress};
 use crate::error::Result;
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Stop, StopReason};
 
-/// Listing costs n k d, so lists are kept until they yield less than this share of their first gain.
-const STALE: f64 = 0.2;
+/// Building the shortlists costs n k d, so they are kept until an iteration gains less than this
+/// share of what their first did.
+const STALE_GAIN: f64 = 0.2;
 
-/// Gains shrink fast, so all that are to come seldom add up to this many times the last.
-const REACH: f64 = 6.0;
+/// Gains shrink fast, so all later ones seldom add up to this many times the last.
+const MAX_FUTURE_GAIN: f64 = 6.0;
 
-/// Rows to divide, and the sizes to keep to.
+/// The rows, and the bounds on the sizes of their clusters.
 #[derive(Clone, Copy)]
 pub(super) struct Problem<'a> {
     pub points: &'a Points<'a>,
-    pub sizes: Sizes,
+    pub sizes: SizeBounds,
 }
 
 /// Where a descent begins: centres, and a guess at their prices.
@@ -43,17 +44,17 @@ impl Start {
 }
 
 /// Labels of the right sizes.
-pub(super) struct Division {
+pub(super) struct Partition {
     pub labels: Vec<u32>,
     /// Their means and errors.
     pub fit: Fit,
-    /// What one more row in each cluster would add to the error of the other rows.
+    /// The dual variables: what one more row in each cluster would add to the error of the other rows.
     pub prices: Vec<f64>,
 }
 
-impl Division {
+impl Partition {
     /// A start from these centres and prices.
-    pub(super) fn restart(&self) -> Start {
+    pub(super) fn warm_start(&self) -> Start {
         Start {
             centres: self.fit.centres.clone(),
             prices: self.prices.clone(),
@@ -65,12 +66,12 @@ impl Division {
 impl Problem<'_> {
     /// Labels the rows for `start`, and then iterates. The error never rises, because every row's
     /// own cluster is always on its list. It gives up once it cannot get below `error_to_beat`.
-    pub(super) fn descend(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Division> {
+    pub(super) fn descend(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Partition> {
         let work = blocks::work(self.points.len(), self.points.dim(), start.prices.len());
         blocks::in_pool(4 * work, || self.iterate(start, stop, error_to_beat))
     }
 
-    fn iterate(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Division> {
+    fn iterate(self, start: Start, stop: Stop, error_to_beat: f64) -> Result<Partition> {
         let Self { points, sizes } = self;
         let Start {
             centres,
@@ -79,7 +80,7 @@ impl Problem<'_> {
         } = start;
         let mut lists = Shortlists::new(points, &centres, &prices)?;
         let mut labels = labels.unwrap_or_else(|| lists.firsts());
-        spill(points, &centres, sizes, &mut labels)?;
+        make_feasible(points, &centres, sizes, &mut labels)?;
         lists.include(points, &centres, &labels);
         relabel(points, &lists, sizes, &mut labels, &mut prices)?;
         let mut fit = Fit::of_labels(points, &labels, &centres);
@@ -109,7 +110,7 @@ impl Problem<'_> {
                     (labels, fit) = (next, better);
                 }
             }
-            if fit.error() - error_to_beat > REACH * gain {
+            if fit.error() - error_to_beat > MAX_FUTURE_GAIN * gain {
                 break;
             }
             let is_settled = gain <= stop.tolerance * fit.error();
@@ -124,10 +125,10 @@ impl Problem<'_> {
             if renews_lists {
                 fresh_gain = gain;
             }
-            renews_lists = is_settled || gain < STALE * fresh_gain;
+            renews_lists = is_settled || gain < STALE_GAIN * fresh_gain;
         }
         (fit.iterations, fit.reason) = (iterations, reason);
-        Ok(Division {
+        Ok(Partition {
             labels,
             fit,
             prices,

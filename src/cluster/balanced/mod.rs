@@ -1,11 +1,11 @@
 //! Clusters of equal or bounded size.
 
 mod descent;
-mod exits;
+mod feasible;
+mod moves;
 mod search;
 mod shortlists;
 mod sizes;
-mod spill;
 mod swaps;
 mod transport;
 
@@ -17,8 +17,8 @@ use crate::data::{Dataset, Float};
 use crate::error::{Result, ensure_memory};
 use crate::init::{Initializer, KMeansPlusPlus, start_centres};
 use crate::lloyd::Stop;
-use descent::{Division, Problem};
-use sizes::Sizes;
+use descent::{Partition, Problem};
+use sizes::SizeBounds;
 
 /// For each cluster on a row's list, the entry and its place in a queue; and a few labels.
 const BYTES_PER_ROW: usize = 44 * shortlists::WIDTH + 32;
@@ -90,15 +90,15 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for Balanced<I> {
         let points = data.points();
         points.check_k(k)?;
         let sizes = match self.sizes {
-            Some(bounds) => Sizes::checked(bounds, points.len(), k)?,
-            None => Sizes::equal(points.len(), k),
+            Some(bounds) => SizeBounds::checked(bounds, points.len(), k)?,
+            None => SizeBounds::equal(points.len(), k),
         };
         ensure_memory::<[u8; BYTES_PER_ROW]>(points.len())?;
         let problem = Problem { points, sizes };
-        let Division { labels, fit, .. } = self.runs.least(
-            |division: &Division| division.fit.error(),
+        let Partition { labels, fit, .. } = self.runs.best_of(
+            |partition: &Partition| partition.fit.error(),
             |rng| {
-                problem.divide(
+                problem.solve(
                     start_centres(&self.init, data, k, rng)?,
                     self.runs.stop,
                     rng,

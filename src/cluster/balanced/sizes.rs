@@ -4,14 +4,14 @@ use std::ops::Bound;
 
 use crate::error::{Error, Result};
 
-/// The fewest and the most rows that a cluster may have. Some division of the rows meets them.
+/// The fewest and the most rows that a cluster may have. Some partition of the rows meets them.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Sizes {
+pub(super) struct SizeBounds {
     pub least: usize,
     pub most: usize,
 }
 
-impl Sizes {
+impl SizeBounds {
     /// Sizes that differ by at most 1. There are at least `k` rows.
     pub(super) fn equal(rows: usize, k: usize) -> Self {
         Self {

@@ -2,8 +2,8 @@
 
 use ndarray::Array2;
 
-use super::descent::{Division, Start};
-use super::spill::members;
+use super::descent::{Partition, Start};
+use super::feasible::members;
 use crate::data::Points;
 use crate::kernel::blocks;
 use crate::lloyd::{Split, cheapest_merges};
@@ -31,16 +31,16 @@ impl Swap {
 
 /// Swaps that share no cluster, the most promising first.
 ///
-/// As in plain k-means, a split gains and a merge costs. Here a centre also brings room for rows,
-/// which is worth their number times the price of the place.
-pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Vec<Swap> {
-    let Division {
+/// As in plain k-means, a split gains and a merge costs. Here a centre also adds capacity,
+/// which is worth the cluster's size times its price.
+pub(super) fn swaps(points: &Points<'_>, partition: &Partition) -> Vec<Swap> {
+    let Partition {
         labels,
         fit,
         prices,
-    } = division;
+    } = partition;
     let members = members(labels, fit.k());
-    let worth_of_room = |cluster: usize| prices[cluster] * members[cluster].len() as f64;
+    let capacity_value = |cluster: usize| prices[cluster] * members[cluster].len() as f64;
 
     let work = 16 * blocks::work(points.len(), points.dim(), 2);
     let splits = blocks::map(members.iter(), work, |rows| {
@@ -49,7 +49,7 @@ pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Vec<Swap> {
     let mut gains = Vec::new();
     for (cluster, split) in splits.into_iter().enumerate() {
         gains.extend(
-            split.map(|split| (split.gain + worth_of_room(cluster), cluster, split.centres)),
+            split.map(|split| (split.gain + capacity_value(cluster), cluster, split.centres)),
         );
     }
     gains.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -58,8 +58,8 @@ pub(super) fn swaps(points: &Points<'_>, division: &Division) -> Vec<Swap> {
     for merge in &mut losses {
         merge
             .pair
-            .sort_by(|&a, &b| worth_of_room(a).total_cmp(&worth_of_room(b)));
-        merge.cost += worth_of_room(merge.pair[0]);
+            .sort_by(|&a, &b| capacity_value(a).total_cmp(&capacity_value(b)));
+        merge.cost += capacity_value(merge.pair[0]);
     }
     losses.sort_by(|a, b| a.cost.total_cmp(&b.cost));
 

@@ -11,9 +11,9 @@
 
 use std::collections::BinaryHeap;
 
-use super::exits::{Cheapest, Exits};
+use super::moves::{HeapEntry, MoveQueues};
 use super::shortlists::Shortlists;
-use super::sizes::Sizes;
+use super::sizes::SizeBounds;
 use crate::data::Points;
 use crate::error::Result;
 
@@ -22,7 +22,7 @@ use crate::error::Result;
 pub(super) fn relabel(
     points: &Points<'_>,
     lists: &Shortlists,
-    sizes: Sizes,
+    sizes: SizeBounds,
     labels: &mut [u32],
     prices: &mut [f64],
 ) -> Result<()> {
@@ -31,7 +31,7 @@ pub(super) fn relabel(
     for source in 0..=prices.len() {
         while network.surpluses[source] > 0 {
             let (target, work) = network.search(source, &mut paths);
-            network.pass_along(source, target, &paths);
+            network.augment(source, target, &paths);
             points.report_work(work)?;
         }
     }
@@ -48,9 +48,9 @@ const ARC_WORK: usize = 64;
 
 struct Network<'a> {
     lists: &'a Shortlists,
-    sizes: Sizes,
+    sizes: SizeBounds,
     labels: &'a mut [u32],
-    exits: Vec<Exits>,
+    moves: Vec<MoveQueues>,
     quotas: Vec<usize>,
     /// Of each cluster, and last of the reserve.
     prices: Vec<f64>,
@@ -59,8 +59,16 @@ struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    fn new(lists: &'a Shortlists, sizes: Sizes, labels: &'a mut [u32], prices: &[f64]) -> Self {
-        let (mut exits, mut counts) = (vec![Exits::default(); prices.len()], vec![0; prices.len()]);
+    fn new(
+        lists: &'a Shortlists,
+        sizes: SizeBounds,
+        labels: &'a mut [u32],
+        prices: &[f64],
+    ) -> Self {
+        let (mut moves, mut counts) = (
+            vec![MoveQueues::default(); prices.len()],
+            vec![0; prices.len()],
+        );
         for (row, label) in labels.iter_mut().enumerate() {
             // On a tie a row stays, or equal rows would all crowd into one cluster again.
             let mut least = lists.cost(row, *label) + prices[*label as usize];
@@ -69,7 +77,7 @@ impl<'a> Network<'a> {
                     (*label, least) = (cluster, cost + prices[cluster as usize]);
                 }
             }
-            exits[*label as usize].arrive(row as u32);
+            moves[*label as usize].add_row(row as u32);
             counts[*label as usize] += 1;
         }
         let quota = |(&count, &price): (&usize, &f64)| match price {
@@ -85,7 +93,7 @@ impl<'a> Network<'a> {
             lists,
             sizes,
             labels,
-            exits,
+            moves,
             quotas,
             prices: [prices, &[0.0]].concat(),
             surpluses,
@@ -98,9 +106,7 @@ impl<'a> Network<'a> {
         let (reserve, mut arcs) = (self.quotas.len(), 0);
         paths.start_at(source);
         let target = loop {
-            let node = paths
-                .settle_next()
-                .expect("the first labels show that there is a way");
+            let node = paths.settle_next().expect("the first labels are feasible");
             if self.surpluses[node] < 0 {
                 break node;
             }
@@ -120,7 +126,7 @@ impl<'a> Network<'a> {
             if self.quotas[node] < self.sizes.most {
                 follow(reserve, 0.0);
             }
-            for (neighbour, cost) in self.exits[node].cheapest(node as u32, self.lists) {
+            for (neighbour, cost) in self.moves[node].cheapest(node as u32, self.lists) {
                 follow(neighbour as usize, cost);
             }
         };
@@ -131,7 +137,7 @@ impl<'a> Network<'a> {
     }
 
     /// Passes one row, or one unit of quota, along each step of the path to `target`.
-    fn pass_along(&mut self, source: usize, target: usize, paths: &Paths) {
+    fn augment(&mut self, source: usize, target: usize, paths: &Paths) {
         let (reserve, mut to) = (self.quotas.len(), target);
         while to != source {
             let from = paths.previous[to];
@@ -140,8 +146,8 @@ impl<'a> Network<'a> {
             } else if from == reserve {
                 self.quotas[to] -= 1;
             } else {
-                let row = self.exits[from].pass_to(to as u32, self.lists, self.labels);
-                self.exits[to].arrive(row);
+                let row = self.moves[from].move_cheapest_to(to as u32, self.lists, self.labels);
+                self.moves[to].add_row(row);
             }
             to = from;
         }
@@ -156,7 +162,7 @@ struct Paths {
     previous: Vec<usize>,
     /// The nodes whose length is finite.
     reached: Vec<usize>,
-    frontier: BinaryHeap<Cheapest>,
+    frontier: BinaryHeap<HeapEntry>,
     /// The nearest node so far at which the search could end.
     goal: Option<usize>,
 }
@@ -201,7 +207,7 @@ impl Paths {
             self.reached.push(node);
         }
         self.lengths[node] = length;
-        self.frontier.push(Cheapest {
+        self.frontier.push(HeapEntry {
             cost: length,
             index: node as u32,
         });
@@ -209,7 +215,7 @@ impl Paths {
 
     /// The nearest node that is not settled. The goal wins a tie, and ties abound.
     fn settle_next(&mut self) -> Option<usize> {
-        while let Some(Cheapest { cost, index }) = self.frontier.pop() {
+        while let Some(HeapEntry { cost, index }) = self.frontier.pop() {
             if cost >= self.length_to_goal() {
                 break;
             }

@@ -148,7 +148,7 @@ impl<F: Float> Clustering<F> {
     }
 
     pub(super) fn without_rows(centres: Sites<F>, anchors: Option<Anchors<F>>) -> Self {
-        let k = centres.shown.nrows();
+        let k = centres.original.nrows();
         Self {
             centres,
             anchors,

@@ -5,15 +5,15 @@
 
 /// The longest tail that the distances of a Gaussian can have is that of χ² with one degree of
 /// freedom, where one direction dominates many others. This multiple leaves 0.4% of it outside.
-const FENCE: f64 = 3.5;
+const FENCE_MULTIPLE: f64 = 3.5;
 
 /// The quantiles of this many distances are too uncertain to stand alone. The fence is twice as
 /// wide there, and narrows as they grow in number.
-pub(super) const FEW: usize = 10;
+pub(super) const FEW_ROWS: usize = 10;
 
 /// A sampled row's distance to its anchor, and the weight that it stands for.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Spoke {
+pub(super) struct WeightedDistance {
     pub length: f64,
     pub weight: f64,
 }
@@ -28,19 +28,21 @@ pub(super) struct Distances {
 }
 
 impl Distances {
-    /// `spokes` is not empty.
-    pub(super) fn of(spokes: &[Spoke], are_chords: bool) -> Self {
-        // Whole numbers sort fastest. A spoke's place takes the
-        // last bits of its length, so lengths that differ only by rounding become equal too.
+    /// `distances` is not empty.
+    pub(super) fn of(distances: &[WeightedDistance], are_chords: bool) -> Self {
+        // Integers sort fastest. The index replaces the low bits of each length, which also makes
+        // lengths equal that differ only by rounding.
         const PLACE: u64 = (1 << 16) - 1;
-        let key = |(spoke, place): (&Spoke, u64)| spoke.length.to_bits() & !PLACE | place;
-        let mut keys: Vec<u64> = spokes.iter().zip(0..=PLACE).map(key).collect();
+        let key = |(distance, place): (&WeightedDistance, u64)| {
+            distance.length.to_bits() & !PLACE | place
+        };
+        let mut keys: Vec<u64> = distances.iter().zip(0..=PLACE).map(key).collect();
         keys.sort_unstable();
 
         let [mut lengths, mut totals] = [(); 2].map(|()| Vec::with_capacity(keys.len()));
         let mut total = 0.0;
         for (at, key) in keys.iter().enumerate() {
-            total += spokes[(key & PLACE) as usize].weight;
+            total += distances[(key & PLACE) as usize].weight;
             if keys.get(at + 1).is_none_or(|next| next ^ key > PLACE) {
                 lengths.push(f64::from_bits(key & !PLACE));
                 totals.push(total);
@@ -64,14 +66,14 @@ impl Distances {
         self.lengths[self.totals.partition_point(|&total| total < weight)]
     }
 
-    /// Fences the distances up to `start`, then all that this takes in, and so on. Outliers beyond
+    /// The fence of the distances up to `start`, then of all within it, and so on. Outliers beyond
     /// a gap are never reached, however many they are (the forward search of Atkinson and Riani).
     pub(super) fn fence(&self, start: f64) -> f64 {
         let within = |limit: f64| self.lengths.partition_point(|&length| length <= limit);
         let mut count = within(start);
         loop {
             let (median, decile) = (self.quantile(0.5, count), self.quantile(0.9, count));
-            let multiple = FENCE * (1.0 + FEW as f64 / count as f64);
+            let multiple = FENCE_MULTIPLE * (1.0 + FEW_ROWS as f64 / count as f64);
             let on_sphere = self
                 .are_chords
                 .then(|| chord_fence(median, decile, multiple));

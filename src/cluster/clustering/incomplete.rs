@@ -1,4 +1,4 @@
-//! Rows with missing cells, judged by the cells that they have.
+//! Rows with missing cells, assigned by the cells that they have.
 
 use std::collections::BTreeMap;
 
@@ -48,9 +48,10 @@ impl<F: Float> Clustering<F> {
             let columns = (0..data.ncols()).filter(|column| gaps.binary_search(column).is_err());
             let (columns, values) = (Vec::from_iter(columns), data.select(Axis(0), &rows));
             let found = match (gaps.len(), columns.len()) {
-                (0, _) => self.assign_directed(&values)?,
+                (0, _) => self.assign_unless_zero(&values)?,
                 (_, 0) => continue,
-                _ => (self.within(&columns)).assign_directed(&values.select(Axis(1), &columns))?,
+                _ => (self.restricted_to(&columns))
+                    .assign_unless_zero(&values.select(Axis(1), &columns))?,
             };
             (rows.into_iter().zip(found)).for_each(|(row, found)| assigned[row] = found);
         }
@@ -58,7 +59,10 @@ impl<F: Float> Clustering<F> {
     }
 
     /// As [`assign`](Self::assign), with `None` for a row that has no direction.
-    pub(super) fn assign_directed(&self, data: &ArrayRef2<F>) -> Result<Vec<Option<Assignment>>> {
+    pub(super) fn assign_unless_zero(
+        &self,
+        data: &ArrayRef2<F>,
+    ) -> Result<Vec<Option<Assignment>>> {
         let is_spherical = self.is_spherical();
         let assigned =
             self.map_neighbours(data, 2, ZeroRows::Allow, |row, nearest, assigned| {
@@ -70,7 +74,7 @@ impl<F: Float> Clustering<F> {
     }
 
     /// Enough of this model to assign rows that have only the given columns.
-    fn within(&self, columns: &[usize]) -> Self {
+    fn restricted_to(&self, columns: &[usize]) -> Self {
         let pick = |values: &[f64]| columns.iter().map(|&column| values[column]).collect();
         let narrowed = |transform: &Transform| match transform {
             Transform::Rescale { offset, exponent } => Transform::Rescale {
@@ -85,9 +89,10 @@ impl<F: Float> Clustering<F> {
         };
         let transforms: Vec<Transform> = self.transforms.iter().map(narrowed).collect();
         let sites = |sites: &Sites<F>| {
-            let shown = sites.shown.select(Axis(1), columns);
-            let working = (transforms.iter()).fold(widened(&shown), |sites, map| map.apply(&sites));
-            Sites::from_parts(shown, working)
+            let original = sites.original.select(Axis(1), columns);
+            let working =
+                (transforms.iter()).fold(widened(&original), |sites, map| map.apply(&sites));
+            Sites::from_parts(original, working)
         };
         let anchors = self.anchors.as_ref().map(|anchors| Anchors {
             sites: sites(&anchors.sites),

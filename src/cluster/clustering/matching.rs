@@ -9,11 +9,11 @@ use crate::kernel::Neighbour;
 /// that replaces another lies about as far from it as neighbours do.
 const MAX_DRIFT: f64 = 2.0 / 3.0;
 
-/// Where one model finds a cluster of the other.
+/// The cluster of one model that best matches a cluster of the other.
 #[derive(Clone, Copy, Debug)]
-struct Sighting {
+struct Counterpart {
     /// The cluster that takes most of its anchors.
-    host: usize,
+    label: usize,
     /// Whether the two are near enough to be one cluster that has drifted.
     is_close: bool,
 }
@@ -38,38 +38,38 @@ impl<F: Float> Clustering<F> {
     /// # Ok::<(), kfind::Error>(())
     /// ```
     pub fn matching(&self, earlier: &Self) -> Result<Vec<Option<usize>>> {
-        let (back, forth) = (earlier.sightings(self)?, self.sightings(earlier)?);
-        let predecessor = |(cluster, back): (usize, Sighting)| {
-            let forth = forth[back.host];
-            (forth.host == cluster && (back.is_close || forth.is_close)).then_some(back.host)
+        let (back, forth) = (earlier.counterparts(self)?, self.counterparts(earlier)?);
+        let predecessor = |(cluster, back): (usize, Counterpart)| {
+            let forth = forth[back.label];
+            (forth.label == cluster && (back.is_close || forth.is_close)).then_some(back.label)
         };
         Ok(back.into_iter().enumerate().map(predecessor).collect())
     }
 
-    /// Each cluster of `other`, as this model sees it.
-    fn sightings(&self, other: &Self) -> Result<Vec<Sighting>> {
-        let mut landings = vec![Vec::new(); other.k()];
+    /// For each cluster of `other`, its counterpart in this model.
+    fn counterparts(&self, other: &Self) -> Result<Vec<Counterpart>> {
+        let mut hits = vec![Vec::new(); other.k()];
         let nearest = self.nearest_anchors(&other.anchors())?;
         for (owner, near) in other.anchor_labels().into_iter().zip(nearest) {
-            landings[owner].push(near);
+            hits[owner].push(near);
         }
 
         let gaps = self.squared_gaps()?;
-        let sighting = |mut landings: Vec<Neighbour>| {
-            landings.sort_by_key(|near| (near.cluster, near.squared_distance.to_bits()));
-            let votes = landings.chunk_by(|a, b| a.cluster == b.cluster);
+        let counterpart = |mut hits: Vec<Neighbour>| {
+            hits.sort_by_key(|near| (near.cluster, near.squared_distance.to_bits()));
+            let votes = hits.chunk_by(|a, b| a.cluster == b.cluster);
             let most = (votes.max_by_key(|votes| votes.len())).expect("a cluster has an anchor");
             let typical = most[most.len() / 2];
             // Clusters touch up to twice the reach apart. Equal rows give no scale for a drift.
             let has_spread = self.cluster_inertias[typical.cluster] > 0.0;
             let is_apart = has_spread && self.is_beyond(2.0, &typical);
-            let is_lost = typical.squared_distance > MAX_DRIFT.powi(2) * gaps[typical.cluster];
-            Sighting {
-                host: typical.cluster,
-                is_close: !is_apart && !is_lost,
+            let is_far = typical.squared_distance > MAX_DRIFT.powi(2) * gaps[typical.cluster];
+            Counterpart {
+                label: typical.cluster,
+                is_close: !is_apart && !is_far,
             }
         };
-        Ok(landings.into_iter().map(sighting).collect())
+        Ok(hits.into_iter().map(counterpart).collect())
     }
 
     /// The squared distance from each centre to the nearest other cluster. It is infinite where
@@ -80,10 +80,12 @@ impl<F: Float> Clustering<F> {
                 let next = nearest.get(1);
                 gaps.push(next.map_or(f64::INFINITY, |next| next.squared_distance));
             })?;
-        let gap = |(gap, is_hollow)| if is_hollow { f64::INFINITY } else { gap };
+        let gap = |(gap, is_outside)| {
+            if is_outside { f64::INFINITY } else { gap }
+        };
         Ok(gaps
             .into_iter()
-            .zip(self.hollow_clusters()?)
+            .zip(self.centres_outside()?)
             .map(gap)
             .collect())
     }

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::kernel::distances_to_centres;
 use crate::lloyd::flat;
 
-/// A hash by which a model knows the rows that its own labels are for.
+/// A hash of an array. A model uses it to recognise the rows that its own labels are for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Fingerprint(u32);
@@ -42,20 +42,20 @@ impl<F: Float> Clustering<F> {
     /// # Ok::<(), kfind::Error>(())
     /// ```
     pub fn exemplars(&self, data: &ArrayRef2<F>, count: usize) -> Result<Vec<Vec<usize>>> {
-        let (is_hollow, own_labels) = (self.hollow_clusters()?, self.own_labels_for(data));
+        let (is_outside, own_labels) = (self.centres_outside()?, self.own_labels_for(data));
         let mut members = vec![Vec::new(); self.k()];
-        let remoteness = match own_labels {
+        let distances = match own_labels {
             Some(labels) => self.squared_distances_to_centres(data, labels)?,
             None => self.map_neighbours(data, 1, ZeroRows::Refuse, |row, nearest, found| {
                 let own = nearest[0];
-                found.push(match is_hollow[own.cluster] {
+                found.push(match is_outside[own.cluster] {
                     true => (own.cluster, own.squared_distance),
                     false => (own.cluster, self.assignment(row, nearest).distance),
                 });
             })?,
         };
-        for (row, (cluster, remoteness)) in remoteness.into_iter().enumerate() {
-            members[cluster].push((remoteness.to_bits(), row));
+        for (row, (cluster, distance)) in distances.into_iter().enumerate() {
+            members[cluster].push((distance.to_bits(), row));
         }
         let most_typical = |mut members: Vec<(u64, usize)>| {
             if count < members.len() {
@@ -68,16 +68,16 @@ impl<F: Float> Clustering<F> {
         Ok(members.into_iter().map(most_typical).collect())
     }
 
-    /// For each cluster, whether its centre would not count as one of its rows.
-    pub(super) fn hollow_clusters(&self) -> Result<Vec<bool>> {
+    /// For each cluster, whether its centre lies outside it, as a ring's does.
+    pub(super) fn centres_outside(&self) -> Result<Vec<bool>> {
         if self.anchors.is_none() {
             return Ok(vec![false; self.k()]);
         }
         let nearest = self.nearest_anchors(&self.centroids())?;
-        let is_hollow = |cluster: usize| {
+        let is_outside = |cluster: usize| {
             nearest[cluster].cluster != cluster || self.is_beyond(1.0, &nearest[cluster])
         };
-        Ok((0..self.k()).map(is_hollow).collect())
+        Ok((0..self.k()).map(is_outside).collect())
     }
 
     /// The labels that the clusterer chose, if it chose any for these rows.

@@ -103,12 +103,12 @@ impl<F: Float> Clustering<F> {
 
     /// The number of clusters.
     pub fn k(&self) -> usize {
-        self.centres.shown.nrows()
+        self.centres.original.nrows()
     }
 
     /// The centres, one a row.
     pub fn centroids(&self) -> ArrayView2<'_, F> {
-        self.centres.shown.view()
+        self.centres.original.view()
     }
 
     /// The points that decide the labels, one a row: a row belongs to the cluster of the nearest.
@@ -116,7 +116,7 @@ impl<F: Float> Clustering<F> {
     /// A clusterer's anchors are its centres. An estimator may give a cluster several, where one
     /// centre would misplace rows, as it would those of a ring.
     pub fn anchors(&self) -> ArrayView2<'_, F> {
-        self.anchor_sites().shown.view()
+        self.anchor_sites().original.view()
     }
 
     /// The cluster of each of the [`anchors`](Self::anchors).
@@ -165,7 +165,7 @@ impl<F: Float> Clustering<F> {
 
     /// The centres as the driver takes them.
     pub(crate) fn wide_centres(&self) -> Array2<f64> {
-        widened(&self.centres.shown)
+        widened(&self.centres.original)
     }
 
     fn anchor_sites(&self) -> &Sites<F> {

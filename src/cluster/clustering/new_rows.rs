@@ -90,12 +90,12 @@ impl<F: Float> Clustering<F> {
     /// Also if the weights are not one a row, finite, non-negative and not all zero.
     pub fn score_weighted(&self, data: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<f64> {
         let weights = checked_weights(weights, data.nrows())?;
-        let counts = |row: usize| weights[row] > 0.0;
+        let is_counted = |row: usize| weights[row] > 0.0;
         let mut scaled = weights.clone();
         let exponent = bring_into_range(&mut scaled);
-        let points = Points::new(self.working_rows(data, counts)?, Some(scaled.into()));
+        let points = Points::new(self.working_rows(data, is_counted)?, Some(scaled.into()));
         if weights.contains(&0.0) {
-            let counted: Vec<usize> = (0..points.len()).filter(|&row| counts(row)).collect();
+            let counted: Vec<usize> = (0..points.len()).filter(|&row| is_counted(row)).collect();
             return self.inertia_of(&points.select(&counted), exponent);
         }
         self.inertia_of(&points, exponent)
@@ -155,10 +155,10 @@ impl<F: Float> Clustering<F> {
         let (len, dim, values) = (rows.len(), rows.dim(), rows.view::<F>());
         let values = values.as_slice().expect("checked rows are row-major");
         let work = blocks::work(len, 2 * dim, self.anchors().nrows());
-        let counts = |_| zero_rows == ZeroRows::Refuse;
+        let is_counted = |_| zero_rows == ZeroRows::Refuse;
         let parts = blocks::map(blocks::ranges(len, block), work, |range| {
             let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
-            transformed::<F>(&self.transforms, rows, range.start, counts).map(&job)
+            transformed::<F>(&self.transforms, rows, range.start, is_counted).map(&job)
         });
         let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
         let mut joined = Vec::with_capacity(parts.iter().map(Vec::len).sum());
@@ -166,18 +166,18 @@ impl<F: Float> Clustering<F> {
         Ok(joined)
     }
 
-    /// `data`, checked, in the coordinates that distances are measured in. Only a row that
-    /// `counts` is refused for having no direction.
+    /// `data`, checked, in the coordinates that distances are measured in. A row of zeros is
+    /// refused only if it `is_counted`.
     pub(crate) fn working_rows<'a>(
         &self,
         data: &'a ArrayRef2<F>,
-        counts: impl Fn(usize) -> bool,
+        is_counted: impl Fn(usize) -> bool,
     ) -> Result<Rows<'a>> {
         let rows = self.checked_rows(data)?;
         if !self.transforms.is_empty() {
             ensure_memory::<F>(data.len())?;
         }
-        transformed::<F>(&self.transforms, rows, 0, counts)
+        transformed::<F>(&self.transforms, rows, 0, is_counted)
     }
 
     pub(super) fn check_width(&self, data: &ArrayRef2<F>) -> Result<()> {
@@ -230,14 +230,14 @@ fn transformed<'a, F: Float>(
     transforms: &[Transform],
     mut rows: Rows<'a>,
     first: usize,
-    counts: impl Fn(usize) -> bool,
+    is_counted: impl Fn(usize) -> bool,
 ) -> Result<Rows<'a>> {
     for transform in transforms {
         let unfit = transform.unfit(&rows.view::<F>());
         if let Some(row) = unfit
             .into_iter()
             .map(|row| first + row)
-            .find(|&row| counts(row))
+            .find(|&row| is_counted(row))
         {
             return Err(Error::ZeroRow { row });
         }

@@ -80,7 +80,7 @@ impl<F: Float> Clustering<F> {
     pub fn profile_weighted(&self, data: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<Profile> {
         let weights = checked_weights(weights, data.nrows())?;
         let heaviest = weights.iter().copied().fold(0.0, f64::max);
-        let assigned = self.assign_directed(data)?;
+        let assigned = self.assign_unless_zero(data)?;
         Ok(self.profile_of(data, assigned, |row| weights[row] / heaviest))
     }
 
@@ -118,7 +118,10 @@ impl<F: Float> Clustering<F> {
             }
         }
         let total: f64 = clusters.iter().map(|cluster| cluster.share).sum();
-        for (cluster, columns) in clusters.iter_mut().zip(compare(data, &members, self.k())) {
+        for (cluster, columns) in clusters
+            .iter_mut()
+            .zip(column_profiles(data, &members, self.k()))
+        {
             cluster.share /= total.max(f64::MIN_POSITIVE);
             cluster.columns = columns;
         }
@@ -138,7 +141,7 @@ struct Sums {
 }
 
 /// The columns of each of `k` clusters, from `members`: each a row, its cluster and its weight.
-fn compare<F: Float>(
+fn column_profiles<F: Float>(
     data: &ArrayRef2<F>,
     members: &[(usize, usize, f64)],
     k: usize,
@@ -152,19 +155,19 @@ fn compare<F: Float>(
                 (*low, *high) = (low.min(value.into()), high.max(value.into()));
             });
     }
-    let frame = |&(low, high): &(f64, f64)| {
+    let scale = |&(low, high): &(f64, f64)| {
         (
             low.midpoint(high),
             high.midpoint(-low).max(f64::MIN_POSITIVE),
         )
     };
-    let frames: Vec<(f64, f64)> = ranges.iter().map(frame).collect();
+    let scales: Vec<(f64, f64)> = ranges.iter().map(scale).collect();
 
     let mut sums = Array2::<Sums>::default((k, data.ncols()));
     for &(row, cluster, weight) in members {
         let cells = Zip::from(sums.row_mut(cluster))
             .and(data.row(row))
-            .and(&frames);
+            .and(&scales);
         cells.for_each(|sums, &value, (middle, unit)| {
             if !value.is_nan() {
                 let value = (value.into() - middle) / unit;
@@ -176,7 +179,7 @@ fn compare<F: Float>(
     }
 
     let mut clusters = vec![Vec::new(); k];
-    for (column, (sums, (middle, unit))) in sums.columns().into_iter().zip(frames).enumerate() {
+    for (column, (sums, (middle, unit))) in sums.columns().into_iter().zip(scales).enumerate() {
         let total = |part: fn(&Sums) -> f64| sums.iter().map(part).sum::<f64>();
         let weight = total(|sums| sums.weight);
         let overall = total(|sums| sums.values) / weight;

@@ -1,4 +1,4 @@
-//! How far from an anchor the rows of its cluster lie. A row beyond that is an outlier.
+//! An anchor's reach is its outlier radius: the distance within which its cluster's rows lie.
 
 use std::fmt;
 use std::ops::Deref;
@@ -9,7 +9,7 @@ use ndarray::Array2;
 
 use super::Clustering;
 use super::assemble::sizes;
-use super::fence::{Distances, FEW, Spoke};
+use super::fence::{Distances, FEW_ROWS, WeightedDistance};
 use super::sites::Anchors;
 use crate::data::{Float, Points};
 use crate::kernel::{Rows, distances_to_centres, squared_distance};
@@ -19,7 +19,7 @@ use crate::lloyd::{centre, flat};
 const SAMPLE: usize = 400;
 
 /// A cluster with less of the weight than this may be nothing but outliers.
-const LIGHT: f64 = 0.06;
+const MAX_OUTLIER_SHARE: f64 = 0.06;
 
 /// The reach of each anchor. It is worked out on first use, because sorting the distances would add
 /// half to the time of a small fit.
@@ -55,8 +55,8 @@ impl fmt::Debug for Reaches {
 }
 
 impl<F: Float> Clustering<F> {
-    /// The reaches that the `points` which have been labelled show. `squares`, if given, are
-    /// their squared distances to their centres.
+    /// The reaches, from the `points` that were fitted. `squares`, if given, are their squared
+    /// distances to their centres.
     pub(super) fn measure_reaches(
         &self,
         points: &Points<'_>,
@@ -68,7 +68,7 @@ impl<F: Float> Clustering<F> {
             true => points.rows().borrowed(),
             false => points.rows().select(&rows),
         };
-        let survey = Survey {
+        let sampled = ReachSample {
             squares: match (&self.anchors, squares) {
                 (None, Some(squares)) => rows.iter().map(|&row| squares[row]).collect(),
                 (None, None) => {
@@ -83,7 +83,7 @@ impl<F: Float> Clustering<F> {
             centres: self.centres.working.clone(),
             cluster_weights: self.cluster_weights.clone(),
         };
-        Reaches(Arc::new(LazyLock::new(Box::new(move || survey.reaches()))))
+        Reaches(Arc::new(LazyLock::new(Box::new(move || sampled.reaches()))))
     }
 
     /// All the rows of a small cluster and a sample of a large one, with the weights they stand for.
@@ -123,8 +123,8 @@ fn squares_to_anchors<F: Float>(rows: &Rows<'_>, anchors: &Anchors<F>) -> Vec<f6
     squares
 }
 
-/// What a fit leaves to work out its reaches from.
-struct Survey {
+/// The sampled distances from which the reaches are computed.
+struct ReachSample {
     /// For each of at least one sampled row: its cluster, its squared distance, and its weight.
     labels: Vec<u32>,
     squares: Vec<f64>,
@@ -135,31 +135,31 @@ struct Survey {
     cluster_weights: Vec<f64>,
 }
 
-impl Survey {
+impl ReachSample {
     fn reaches(&self) -> Vec<f64> {
-        let mut spokes = vec![Vec::new(); self.centres.nrows()];
+        let mut distances = vec![Vec::new(); self.centres.nrows()];
         for ((&label, square), &weight) in self.labels.iter().zip(&self.squares).zip(&self.weights)
         {
             let length = square.sqrt();
-            spokes[label as usize].push(Spoke { length, weight });
+            distances[label as usize].push(WeightedDistance { length, weight });
         }
         let step = self.labels.len().div_ceil(10 * SAMPLE);
-        let pooled = Vec::from_iter(spokes.iter().flatten().step_by(step).copied());
+        let pooled = Vec::from_iter(distances.iter().flatten().step_by(step).copied());
         let pooled = Distances::of(&pooled, self.are_chords);
         // Outliers are far fewer than a tenth of all rows, though not of every cluster's.
         let trusted = pooled.quantile(0.9, pooled.len());
         let usual = pooled.fence(trusted);
 
-        let anchor_counts = sizes(&self.owners, spokes.len());
-        let reach = |(cluster, spokes): (usize, &Vec<Spoke>)| {
-            if spokes.is_empty() {
+        let anchor_counts = sizes(&self.owners, distances.len());
+        let reach = |(cluster, distances): (usize, &Vec<WeightedDistance>)| {
+            if distances.is_empty() {
                 return usual;
             }
-            let own = Distances::of(spokes, self.are_chords);
+            let own = Distances::of(distances, self.are_chords);
             let median = own.quantile(0.5, own.len());
-            let fence = if median > usual && self.is_scatter(cluster, median) {
+            let fence = if median > usual && self.is_outlier_cluster(cluster, median) {
                 usual
-            } else if own.len() < FEW {
+            } else if own.len() < FEW_ROWS {
                 own.fence(trusted.max(median)).max(usual)
             } else {
                 own.fence(trusted.max(median))
@@ -168,20 +168,21 @@ impl Survey {
             let rows = (own.len() as f64 / anchor_counts[cluster] as f64).max(2.0);
             fence * ((rows + 1.0) / (rows - 1.0)).sqrt()
         };
-        let reaches = Vec::from_iter(spokes.iter().enumerate().map(reach));
+        let reaches = Vec::from_iter(distances.iter().enumerate().map(reach));
         self.owners.iter().map(|&owner| reaches[owner]).collect()
     }
 
-    /// Whether a cluster that is much wider than the rest is only outliers that drew a centre to
-    /// themselves: it is light, and not small beside its distance from the next.
-    fn is_scatter(&self, cluster: usize, radius: f64) -> bool {
+    /// Whether a cluster that is much wider than the rest consists of outliers: it has little weight,
+    /// and another centre lies within four times its radius.
+    fn is_outlier_cluster(&self, cluster: usize, radius: f64) -> bool {
         let is_close = |other: usize| {
             let gap =
                 squared_distance(centre(&self.centres, cluster), centre(&self.centres, other));
             other != cluster && gap.sqrt() < 4.0 * radius
         };
         let total: f64 = self.cluster_weights.iter().sum();
-        self.cluster_weights[cluster] < LIGHT * total && (0..self.centres.nrows()).any(is_close)
+        self.cluster_weights[cluster] < MAX_OUTLIER_SHARE * total
+            && (0..self.centres.nrows()).any(is_close)
     }
 }
 
@@ -191,7 +192,11 @@ impl Survey {
 pub(super) fn from_inertias(weights: &[f64], inertias: &[f64], sizes: &[usize]) -> Vec<f64> {
     let pooled = inertias.iter().sum::<f64>() / weights.iter().sum::<f64>();
     let reach = |cluster: usize| {
-        let floor = if sizes[cluster] < FEW { pooled } else { 0.0 };
+        let floor = if sizes[cluster] < FEW_ROWS {
+            pooled
+        } else {
+            0.0
+        };
         3.0 * (inertias[cluster] / weights[cluster]).max(floor).sqrt()
     };
     (0..sizes.len()).map(reach).collect()

@@ -24,17 +24,17 @@ impl<F: Float> Clustering<F> {
                 found: self.labels.len(),
             });
         }
-        if self.seems_made_for(data.points()) {
+        if self.passes_spot_check(data.points()) {
             return Ok(());
         }
-        Err(Error::breach(
+        Err(Error::contract_violation(
             "the clustering is of other rows or weights than the plug-in was given; \
                      make it with Clustering::new",
         ))
     }
 
     /// A spot check: the total weight, and that a few labels, or else the inertia, follow from the rows.
-    fn seems_made_for(&self, points: &Points<'_>) -> bool {
+    fn passes_spot_check(&self, points: &Points<'_>) -> bool {
         let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-4 * b;
         if !is_near(self.cluster_weights.iter().sum(), points.total_weight()) {
             return false;
@@ -103,7 +103,7 @@ impl<F: Float> Clustering<F> {
         if !(transform.keeps_units() && self.transforms.first() == Some(&Transform::Normalize)) {
             let anchors = self.anchors.as_mut().map(|anchors| &mut anchors.sites);
             for sites in anchors.into_iter().chain([&mut self.centres]) {
-                sites.shown = transform.invert(&sites.shown);
+                sites.original = transform.invert(&sites.original);
             }
             self.transforms.insert(0, transform.clone());
         }

@@ -14,7 +14,7 @@ use crate::lloyd::flat;
 #[derive(Clone)]
 pub(super) struct Sites<F> {
     /// In the caller's coordinates.
-    pub shown: Array2<F>,
+    pub original: Array2<F>,
     /// In those that distances are measured in. `F` can hold every value.
     pub working: Array2<f64>,
     /// Made from `working` on first use.
@@ -26,13 +26,13 @@ impl<F: Float> Sites<F> {
     pub(super) fn new(working: &ArrayRef2<f64>, transforms: &[Transform]) -> Result<Self> {
         let rounded = narrowed::<F>(working);
         let working = checked_centres(&rounded, rounded.dim())?;
-        let shown = (transforms.iter()).rfold(rounded, |sites, map| map.invert(&sites));
-        Ok(Self::from_parts(shown, working))
+        let original = (transforms.iter()).rfold(rounded, |sites, map| map.invert(&sites));
+        Ok(Self::from_parts(original, working))
     }
 
-    pub(super) fn from_parts(shown: Array2<F>, working: Array2<f64>) -> Self {
+    pub(super) fn from_parts(original: Array2<F>, working: Array2<f64>) -> Self {
         Self {
-            shown,
+            original,
             working,
             packed: OnceLock::new(),
         }
@@ -41,7 +41,7 @@ impl<F: Float> Sites<F> {
     /// The given ones of these points, in the given order.
     pub(super) fn select(&self, order: &[usize]) -> Self {
         Self::from_parts(
-            self.shown.select(Axis(0), order),
+            self.original.select(Axis(0), order),
             self.working.select(Axis(0), order),
         )
     }
@@ -69,14 +69,14 @@ impl<F: Float> Sites<F> {
 
 impl<F: PartialEq> PartialEq for Sites<F> {
     fn eq(&self, other: &Self) -> bool {
-        self.shown == other.shown && self.working == other.working
+        self.original == other.original && self.working == other.working
     }
 }
 
 impl<F: fmt::Debug> fmt::Debug for Sites<F> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sites")
-            .field("shown", &self.shown)
+            .field("shown", &self.original)
             .field("working", &self.working)
             .finish_non_exhaustive()
     }

@@ -151,12 +151,12 @@ impl<F: Float> Stored<'_, F> {
             "a transform does not fit its columns, or is out of range",
         )?;
         STORED.check(
-            self.cluster_weights.len() == k && are_amounts(&self.cluster_weights),
+            self.cluster_weights.len() == k && are_non_negative(&self.cluster_weights),
             "its weights are not one a cluster, finite and not negative",
         )?;
         STORED.check(
-            are_amounts(&self.cluster_inertias)
-                && are_amounts(&[self.cluster_inertias.iter().sum()]),
+            are_non_negative(&self.cluster_inertias)
+                && are_non_negative(&[self.cluster_inertias.iter().sum()]),
             "an inertia is negative or not finite",
         )?;
         STORED.check(
@@ -175,7 +175,8 @@ impl<F: Float> Clustering<F> {
                 && (self.labels.is_empty() || self.sizes == sizes(&self.labels, self.k())),
             "its sizes are not those of its clusters",
         )?;
-        let fit = |reaches: &[f64]| reaches.len() == self.anchors().nrows() && are_amounts(reaches);
+        let fit =
+            |reaches: &[f64]| reaches.len() == self.anchors().nrows() && are_non_negative(reaches);
         STORED.check(
             self.reaches.as_deref().is_none_or(fit),
             "its reaches are not one an anchor, finite and not negative",
@@ -193,7 +194,7 @@ impl<F: Float> Clustering<F> {
         let exponent = Transform::exponent(&self.transforms);
         (reaches.iter_mut()).for_each(|reach| *reach = libm::scalbn(*reach, exponent));
         // An inertia of zero may have underflowed, and then says nothing.
-        self.reaches = (self.inertia() > 0.0 && are_amounts(&reaches)).then(|| reaches.into());
+        self.reaches = (self.inertia() > 0.0 && are_non_negative(&reaches)).then(|| reaches.into());
 
         if self.is_spherical() {
             // The mean of unit vectors lies along their centre, short of it by half their mean error.
@@ -211,7 +212,8 @@ impl<F: Float> Clustering<F> {
     }
 }
 
-fn are_amounts(values: &[f64]) -> bool {
+/// Whether all are finite, and none is negative.
+fn are_non_negative(values: &[f64]) -> bool {
     values
         .iter()
         .all(|value| (0.0..f64::INFINITY).contains(value))

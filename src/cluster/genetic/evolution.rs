@@ -11,7 +11,7 @@ use crate::init::stand_in;
 use crate::kernel::{blocks, squared_distance};
 use crate::lloyd::{Fit, Solver, Stop, centre, ward_cost};
 
-/// Every child is settled roughly, and finely only if it then comes within [`PROMISING`] of the best.
+/// Every child is fitted roughly, and finely only if it then comes within [`PROMISING`] of the best.
 const ROUGH: Stop = Stop::new(20, 2e-3);
 const FINE: Stop = Stop::new(100, 1e-6);
 const PROMISING: f64 = 0.01;
@@ -19,7 +19,7 @@ const PROMISING: f64 = 0.01;
 /// Errors within this fraction of each other are taken for the same partition.
 const SAME_ERROR: f64 = 1e-7;
 
-/// A set of converged centres, each filed under a leaf of the tree.
+/// A set of converged centres, each with its leaf of the tree.
 #[derive(Debug)]
 struct Individual {
     fit: Fit,
@@ -66,7 +66,7 @@ impl<'a> Evolution<'a> {
         rng: &mut Rng,
     ) -> Result<Self> {
         // Drawn by weight, so that cells are where the weight is.
-        let sample = stand_in(points, filed_rows(k), k, rng);
+        let sample = stand_in(points, tree_rows(k), k, rng);
         let tree = Quadtree::new(sample.as_ref().unwrap_or(points));
         let niches = sizes.clone().map(|_| Vec::new()).collect();
         let mut evolution = Self {
@@ -79,7 +79,7 @@ impl<'a> Evolution<'a> {
         };
         let sizes = std::iter::repeat_n(k, population).chain(sizes).collect();
         evolution.add_generation(sizes, rng, |this, size, rng| {
-            this.develop(Vec::new(), size, rng)
+            this.resize_and_fit(Vec::new(), size, rng)
         })?;
         Ok(evolution)
     }
@@ -161,22 +161,27 @@ impl<'a> Evolution<'a> {
         let mut genes: Vec<Gene<'_>> = mother.genes(|leaf| !subtree.contains(leaf)).collect();
         genes.extend(father.genes(|leaf| subtree.contains(leaf)));
         while !genes.is_empty() && rng.index(2) == 0 {
-            genes.swap_remove(dispensable(&genes, rng));
+            genes.swap_remove(most_redundant(&genes, rng));
         }
-        self.develop(genes, size, rng)
+        self.resize_and_fit(genes, size, rng)
     }
 
     /// Drops genes or adds random cells until there are `size`, and runs Lloyd's algorithm.
-    fn develop(&self, mut genes: Vec<Gene<'_>>, size: usize, rng: &mut Rng) -> Result<Individual> {
+    fn resize_and_fit(
+        &self,
+        mut genes: Vec<Gene<'_>>,
+        size: usize,
+        rng: &mut Rng,
+    ) -> Result<Individual> {
         let step = blocks::work(size, self.points.dim(), TOURNAMENT);
         while genes.len() > size {
             self.points.report_work(step)?;
-            genes.swap_remove(dispensable(&genes, rng));
+            genes.swap_remove(most_redundant(&genes, rng));
         }
         let mut centres: Vec<&[f64]> = genes.iter().map(|gene| gene.centre).collect();
         while centres.len() < size {
             self.points.report_work(step)?;
-            centres.push(self.neglected_cell(&centres, rng));
+            centres.push(self.worst_served_cell(&centres, rng));
         }
         let start = Array2::from_shape_fn((size, self.points.dim()), |(row, column)| {
             centres[row][column]
@@ -194,7 +199,7 @@ impl<'a> Evolution<'a> {
     }
 
     /// Of a few random cells, the centroid whose rows `centres` serve worst.
-    fn neglected_cell(&self, centres: &[&[f64]], rng: &mut Rng) -> &[f64] {
+    fn worst_served_cell(&self, centres: &[&[f64]], rng: &mut Rng) -> &[f64] {
         let first = self.tree.heavy_cell(rng);
         let others = (0..rng.index(TOURNAMENT)).map(|_| self.tree.any_cell(rng));
         let cost = |cell: &Cell| {
@@ -208,7 +213,7 @@ impl<'a> Evolution<'a> {
 }
 
 /// The most rows that the tree is built from.
-pub(super) fn filed_rows(k: usize) -> usize {
+pub(super) fn tree_rows(k: usize) -> usize {
     (8 * k).max(4096)
 }
 
@@ -216,7 +221,7 @@ pub(super) fn filed_rows(k: usize) -> usize {
 const TOURNAMENT: usize = 8;
 
 /// Of a few random genes, the one that is cheapest to merge with another.
-fn dispensable(genes: &[Gene<'_>], rng: &mut Rng) -> usize {
+fn most_redundant(genes: &[Gene<'_>], rng: &mut Rng) -> usize {
     let cost = |index: usize| {
         let own = genes[index];
         let others = genes

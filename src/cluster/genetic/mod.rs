@@ -126,14 +126,14 @@ impl Genetic {
         original: &ArrayRef2<F>,
         k: usize,
     ) -> Result<Vec<Clustering<F>>> {
-        let winners = self.winners(data.points(), k)?.into_iter();
-        winners
-            .map(|centres| settle(data.points(), centres)?.restore(data, original))
+        let best_centres = self.best_centres(data.points(), k)?.into_iter();
+        best_centres
+            .map(|centres| fit_all_rows(data.points(), centres)?.restore(data, original))
             .collect()
     }
 
     /// The best centres of each size, the smallest first.
-    fn winners(&self, points: &Points<'_>, k: usize) -> Result<Vec<Array2<f64>>> {
+    fn best_centres(&self, points: &Points<'_>, k: usize) -> Result<Vec<Array2<f64>>> {
         for (name, value) in [("population", self.population), ("patience", self.patience)] {
             require(
                 (1..=10_000).contains(&value),
@@ -146,14 +146,14 @@ impl Genetic {
         let sizes = self.sizes(points, k);
         let individuals = (sizes.clone().count() + 12).saturating_mul(self.population.div_ceil(4));
         // The tree has up to two cells a row, and is built from a copy of them.
-        let cells = 3 * points.len().min(evolution::filed_rows(k));
+        let cells = 3 * points.len().min(evolution::tree_rows(k));
         let centres = individuals
             .saturating_mul(*sizes.end())
             .saturating_add(cells + points.len().min(sample_size(k)));
         ensure_memory::<f64>(centres.saturating_mul(points.dim() + 3))?;
 
         let mut rng = Rng::new(self.seed);
-        let sample = telling_sample(points, *sizes.end(), &mut rng)?;
+        let sample = sensitivity_sample(points, *sizes.end(), &mut rng)?;
         let mut evolution = Evolution::new(
             sample.as_ref().unwrap_or(points),
             k,
@@ -161,14 +161,14 @@ impl Genetic {
             self.population,
             &mut rng,
         )?;
-        let mut idle = 0;
+        let mut stalled = 0;
         for _ in 0..self.generations {
-            idle = if evolution.advance(&mut rng)? {
+            stalled = if evolution.advance(&mut rng)? {
                 0
             } else {
-                idle + 1
+                stalled + 1
             };
-            if idle == self.patience {
+            if stalled == self.patience {
                 break;
             }
         }
@@ -192,9 +192,9 @@ impl Default for Genetic {
 
 impl<F: Float> Clusterer<F> for Genetic {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
-        let mut winners = self.winners(data.points(), k)?;
-        let index = k - winners[0].nrows();
-        settle(data.points(), winners.swap_remove(index))
+        let mut best_centres = self.best_centres(data.points(), k)?;
+        let index = k - best_centres[0].nrows();
+        fit_all_rows(data.points(), best_centres.swap_remove(index))
     }
 }
 
@@ -203,7 +203,7 @@ fn sample_size(k: usize) -> usize {
 }
 
 /// For large data, a sample that keeps small far groups and has room for `k` centres.
-fn telling_sample<'a>(
+fn sensitivity_sample<'a>(
     points: &'a Points<'a>,
     k: usize,
     rng: &mut Rng,
@@ -219,7 +219,7 @@ fn telling_sample<'a>(
 }
 
 /// Runs Lloyd's algorithm on every row.
-fn settle<F: Float>(points: &Points<'_>, centres: Array2<f64>) -> Result<Clustering<F>> {
+fn fit_all_rows<F: Float>(points: &Points<'_>, centres: Array2<f64>) -> Result<Clustering<F>> {
     let mut solver = Solver::new(points);
     let fit = solver.run(centres, Stop::new(300, 1e-7))?;
     Ok(Clustering::from_fit(solver, fit))

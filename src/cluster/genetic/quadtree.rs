@@ -1,4 +1,4 @@
-//! The hyper-quadtree on which the genetic search files its centres.
+//! The hyper-quadtree whose subtrees say which centres a crossover exchanges together.
 
 use std::ops::Range;
 

@@ -1,7 +1,7 @@
 //! Turns weighted, repeated or rounded rows into observations that a statistical test can count.
 //!
 //! Only the proportions of the weights are used, so scaling them or repeating the whole table
-//! changes nothing, but for [`Counts::is_spikes`]. Equal rows are separate observations where
+//! changes nothing, but for [`Counts::is_point_masses`]. Equal rows are separate observations where
 //! rounding explains them, as in a histogram. Elsewhere they are copies of one observation, which
 //! weighs more but proves no more.
 
@@ -14,10 +14,10 @@ use crate::kernel::{Rows, squared_distance};
 use crate::lloyd::Solver;
 
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
-const HANDFUL: usize = 12;
+const FEW_VALUES: usize = 12;
 
 /// Up to this many distinct values are too few to be a sample of anything.
-const FEW: usize = 5;
+const VERY_FEW_VALUES: usize = 5;
 
 /// Groups of rows lie this many times further apart than any row from its nearest neighbour.
 const GROUPS_APART: f64 = 4.0;
@@ -26,13 +26,13 @@ const GROUPS_APART: f64 = 4.0;
 const MUCH_REPEATED: f64 = 8.0;
 
 /// A weight within this of a whole number of units is one.
-const WHOLE: f64 = 1e-3;
+const WHOLE_SLACK: f64 = 1e-3;
 
 /// Off a grid, a row is many observations only if it outweighs the ordinary ones by this factor.
-const SPIKE: f64 = 4.0;
+const HEAVY_RATIO: f64 = 4.0;
 
-/// How many observations the rarest of a few isolated values is taken for.
-pub(super) const SPIKE_OBSERVATIONS: usize = 30;
+/// How many observations the rarest point mass counts as.
+pub(super) const POINT_MASS_OBSERVATIONS: usize = 30;
 
 /// The distinct rows of a table, and how many observations each stands for.
 #[derive(Debug)]
@@ -59,7 +59,7 @@ pub(crate) struct Sample<'a> {
     pub exact: Points<'a>,
     /// The same rows in `f64`, each moved at random within its rounding step, and with the
     /// heaviest weights capped.
-    pub spread: Points<'a>,
+    pub jittered: Points<'a>,
     /// The table's weight for each unit of weight here.
     pub scale: f64,
     /// Whether every observation is here.
@@ -67,13 +67,18 @@ pub(crate) struct Sample<'a> {
 }
 
 impl Sample<'_> {
-    /// What turns an error on the spread rows into an inertia of the table.
+    /// What turns an error on the jittered rows into an inertia of the table.
     ///
-    /// Spreading rows and capping weights can add any amount of scatter, which the table lacks.
+    /// Jittering rows and capping weights can add any amount of scatter, which the table lacks.
     pub(crate) fn inertia_scale(&self) -> Result<f64> {
         let exact = Solver::for_passes(&self.exact, 1).one_cluster()?.error();
-        let spread = Solver::for_passes(&self.spread, 1).one_cluster()?.error();
-        Ok(self.scale * if exact < spread { exact / spread } else { 1.0 })
+        let jittered = Solver::for_passes(&self.jittered, 1).one_cluster()?.error();
+        Ok(self.scale
+            * if exact < jittered {
+                exact / jittered
+            } else {
+                1.0
+            })
     }
 }
 
@@ -90,7 +95,7 @@ impl<'a> Counts<'a> {
         } else if is_histogram {
             common_unit(&weights, 64).unwrap_or_else(|| quantile(&weights, 0.1))
         } else {
-            SPIKE * heaviest_ordinary(&weights)
+            HEAVY_RATIO * heaviest_ordinary(&weights)
         };
         Ok(Self {
             points,
@@ -144,24 +149,25 @@ impl<'a> Counts<'a> {
     /// The weight of one observation, for methods that take weights as frequencies.
     pub(crate) fn frequency_unit(&self) -> f64 {
         let lightest = self.weights.iter().copied().fold(f64::INFINITY, f64::min);
-        if self.is_spikes() {
-            lightest / SPIKE_OBSERVATIONS as f64
+        if self.is_point_masses() {
+            lightest / POINT_MASS_OBSERVATIONS as f64
         } else {
             lightest
         }
     }
 
-    /// Whether a handful of distinct rows are better taken as that many clusters than as a sample.
+    /// Whether a few distinct rows are point masses, each a cluster, rather than a sample.
     ///
     /// Proportions decide where they can, so thirty 0s and thirty 10s are the same table as one of
     /// each. Six to twelve scattered rows are a sample unless they are much repeated, and if all
     /// are repeated alike only the counts themselves show that.
-    pub(crate) fn is_spikes(&self) -> bool {
-        let is_repeated = |unit: f64| quantile(&self.weights, 0.5) / unit + WHOLE >= MUCH_REPEATED;
-        self.rows.len() <= HANDFUL
+    pub(crate) fn is_point_masses(&self) -> bool {
+        let is_repeated =
+            |unit: f64| quantile(&self.weights, 0.5) / unit + WHOLE_SLACK >= MUCH_REPEATED;
+        self.rows.len() <= FEW_VALUES
             && self.rounding_error() == 0.0
             && !self.is_grouped()
-            && (self.rows.len() <= FEW
+            && (self.rows.len() <= VERY_FEW_VALUES
                 || is_repeated(1.0)
                 || common_unit(&self.weights, 4096).is_some_and(is_repeated))
     }
@@ -265,7 +271,7 @@ impl<'a> Counts<'a> {
             .iter()
             .all(|weight| (weight / weights[0] - 1.0).abs() < 1e-9);
         // A few rows that outweigh the rest would leave a test with nothing else to count.
-        let cap = SPIKE * quantile(&weights, 0.9);
+        let cap = HEAVY_RATIO * quantile(&weights, 0.9);
         let mut capped: Vec<f64> = weights.iter().map(|weight| weight.min(cap)).collect();
         let scale = scale_to_effective_size(&mut weights);
         scale_to_effective_size(&mut capped);
@@ -284,7 +290,7 @@ impl<'a> Counts<'a> {
             |rows, weights: Vec<f64>| self.points.derive(rows, (!is_even).then(|| weights.into()));
         Sample {
             exact: with_weights(self.points.rows().select(&rows), weights),
-            spread: with_weights(Rows::new(values, dim), capped),
+            jittered: with_weights(Rows::new(values, dim), capped),
             scale,
             is_complete,
         }
@@ -300,7 +306,7 @@ fn scale_to_effective_size(weights: &mut [f64]) -> f64 {
 
 /// How many observations a row of this `weight` stands for.
 fn observations(weight: f64, unit: f64) -> f64 {
-    ((weight / unit + WHOLE) as u64).max(1) as f64
+    ((weight / unit + WHOLE_SLACK) as u64).max(1) as f64
 }
 
 /// The largest weight that all are whole multiples of, if the lightest is at most `most` of it.
@@ -312,18 +318,18 @@ fn common_unit(weights: &[f64], most: u32) -> Option<f64> {
             weights.iter().all(|weight| {
                 let count = weight / unit;
                 // Weights in `f32` hold seven digits.
-                (count - count.round()).abs() <= WHOLE.max(1e-6 * count)
+                (count - count.round()).abs() <= WHOLE_SLACK.max(1e-6 * count)
             })
         })
 }
 
-/// The last of the weights that rise from the lighter nine tenths with no jump to a spike.
+/// The last of the weights that rise from the lighter nine tenths with no jump of [`HEAVY_RATIO`].
 fn heaviest_ordinary(weights: &[f64]) -> f64 {
     let mut ordinary = quantile(weights, 0.9);
     let mut heavy: Vec<f64> = weights.iter().copied().filter(|&w| w > ordinary).collect();
     heavy.sort_unstable_by(f64::total_cmp);
     for weight in heavy {
-        if weight <= SPIKE * ordinary {
+        if weight <= HEAVY_RATIO * ordinary {
             ordinary = weight;
         }
     }

@@ -1,10 +1,10 @@
 //! Recognises columns that were rounded to a grid.
 
-use super::HANDFUL;
+use super::FEW_VALUES;
 use crate::data::Points;
 
 /// Distances that differ by less than this share are the same step.
-const SLACK: f64 = 0.02;
+const STEP_SLACK: f64 = 0.02;
 
 /// The most rows that are read to tell. Of wide rows, fewer are.
 pub(super) const PROBES: usize = 1024;
@@ -45,7 +45,7 @@ pub(super) fn steps(points: &Points<'_>, rows: &[u32], weights: &[f64]) -> Vec<f
         .collect();
 
     // Beside a continuous column, or in a handful of rows, a few levels are real gaps.
-    let is_grid = rows.len() > HANDFUL && !columns.contains(&Column::Continuous);
+    let is_grid = rows.len() > FEW_VALUES && !columns.contains(&Column::Continuous);
     let step = |column| match column {
         Column::Rounded(step) => step,
         Column::Levels(step) if is_grid => step,
@@ -67,12 +67,16 @@ fn classify(mut levels: Vec<(f64, f64)>) -> Column {
     let Some(step) = gaps().reduce(f64::min) else {
         return Column::Constant;
     };
-    if 2 * gaps().filter(|&gap| gap <= step * (1.0 + SLACK)).count() < levels.len() {
+    if 2 * gaps()
+        .filter(|&gap| gap <= step * (1.0 + STEP_SLACK))
+        .count()
+        < levels.len()
+    {
         return Column::Continuous;
     }
     let heaviest = levels.iter().map(|level| level.1).fold(0.0, f64::max);
     let lighter_end = levels[0].1.min(levels[levels.len() - 1].1);
-    if levels.len() > HANDFUL || (levels.len() > 2 && 4.0 * lighter_end < heaviest) {
+    if levels.len() > FEW_VALUES || (levels.len() > 2 && 4.0 * lighter_end < heaviest) {
         Column::Rounded(step)
     } else {
         Column::Levels(step)
@@ -97,7 +101,7 @@ pub(super) fn fills_grid(points: &Points<'_>, rows: &[u32], steps: &[f64]) -> bo
                 if a != b {
                     distance += (a - b).abs() / step;
                 }
-                distance <= 1.0 + SLACK
+                distance <= 1.0 + STEP_SLACK
             });
             is_near && distance > 0.0
         })

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use ndarray::Array1;
 
-use super::counts::{Counts, SPIKE_OBSERVATIONS};
+use super::counts::{Counts, POINT_MASS_OBSERVATIONS};
 use super::range::{KRange, range_and_seed_setters};
 use super::sweep::Sweep;
 use super::{CurvePoint, Estimate, KEstimator};
@@ -20,7 +20,7 @@ use uniform_box::UniformBox;
 
 const DEFAULT_LAST: usize = 30;
 
-/// Data of more than twice this many observations is judged on about this many.
+/// Data of more than twice this many observations is sampled down to about this many.
 const SAMPLE: usize = 2048;
 
 /// The most copies of a sample that are held at once, to fit its box or to draw from one.
@@ -165,14 +165,14 @@ impl<F: Float> KEstimator<F> for GapStatistic {
         points.ensure_room_to_search(COPIES * points.len().min(sample_size.saturating_mul(2)))?;
 
         let (counts, mut rng) = (Counts::new(points)?, Rng::new(self.seed));
-        let (observed, size, scale) = if counts.is_spikes() {
-            let size = SPIKE_OBSERVATIONS * counts.rows().len();
+        let (observed, size, scale) = if counts.is_point_masses() {
+            let size = POINT_MASS_OBSERVATIONS * counts.rows().len();
             (counts.merged(), size, 1.0)
         } else {
             let sample = counts.sample(sample_size, &mut rng);
-            let size = sample.spread.total_weight().round();
+            let size = sample.jittered.total_weight().round();
             let scale = sample.inertia_scale()?;
-            (sample.spread, size as usize, scale)
+            (sample.jittered, size as usize, scale)
         };
         let sweep = Sweep::over(&observed, range.clone())?;
 

@@ -11,7 +11,7 @@ use ndarray::Array2;
 
 use super::counts::Sample;
 use super::range::{KRange, range_and_seed_setters};
-use super::splitting::{CONVERGE, DEFAULT_LAST_K, Trail, fit_all_rows, on_sample};
+use super::splitting::{CONVERGE, CurveBuilder, DEFAULT_LAST_K, fit_all_rows, on_sample};
 use super::{Estimate, KEstimator};
 use crate::cluster::{Clusterer, KMeans, Lloyd, clustering_in_units};
 use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
@@ -158,7 +158,7 @@ impl<C> GMeans<C> {
             test: self.test,
             refit: &refit,
             solver: Solver::new(&sample.exact),
-            trail: Trail::default(),
+            curve: CurveBuilder::default(),
             verdicts: BTreeMap::new(),
         };
         let start = KMeans::new()
@@ -185,7 +185,7 @@ impl<C> GMeans<C> {
             Some(clusterer) => clustering_in_units(clusterer, data, fit.k().max(first))?,
             None => fit_all_rows(data.points(), fit.centres, first, CONVERGE, rng)?,
         };
-        let estimate = rounds.trail.into_estimate(clustering, hit_limit)?;
+        let estimate = rounds.curve.into_estimate(clustering, hit_limit)?;
         Ok(estimate.with_remarks([format!(
             "{remark} The significance is {}.",
             self.test.significance

@@ -16,12 +16,12 @@ use crate::lloyd::Solver;
 /// The test has no power on fewer observations, and its level is not known.
 const MIN_TESTED: f64 = 8.0;
 
-/// The share of the significance level that goes to the second test.
-const SECOND_SHARE: f64 = 0.1;
+/// The share of the significance level that goes to the test along a skewed axis.
+const SKEW_TEST_SHARE: f64 = 0.1;
 
 /// In fewer columns, clusters that are apart are too narrow along any line to blur together. The
-/// second test would then only find the rows that overlapping neighbours have traded.
-const MIN_BLURRING_COLUMNS: usize = 12;
+/// skew test would then only find the rows that overlapping neighbours have exchanged.
+const SKEW_TEST_MIN_COLUMNS: usize = 12;
 
 /// Decides whether rows are one Gaussian.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +50,7 @@ impl Test {
         let points = if self.is_published {
             &sample.exact
         } else {
-            &sample.spread
+            &sample.jittered
         };
         let mut rows = rows.to_vec();
         if !self.is_published {
@@ -76,12 +76,12 @@ impl Test {
             )
         } else if group.count < MIN_TESTED {
             1.0
-        } else if points.dim() < MIN_BLURRING_COLUMNS || group.count < 4.0 * MIN_TESTED {
+        } else if points.dim() < SKEW_TEST_MIN_COLUMNS || group.count < 4.0 * MIN_TESTED {
             p_along(&group, &axis, Correction::Calibrated)
         } else {
-            match p_along(&group, &axis, Correction::Calibrated) / (1.0 - SECOND_SHARE) {
+            match p_along(&group, &axis, Correction::Calibrated) / (1.0 - SKEW_TEST_SHARE) {
                 p_value if p_value < self.significance => p_value,
-                _ => p_towards_a_clump(points, rows, rng)? / SECOND_SHARE,
+                _ => p_along_skewed_axis(points, rows, rng)? / SKEW_TEST_SHARE,
             }
         };
         Ok((p_value < self.significance).then_some(Rejection { p_value, children }))
@@ -90,7 +90,7 @@ impl Test {
 
 /// Many clusters can blur into a bell along the principal axis, but on a line towards one of them
 /// it stands out. Half of the rows choose the line, so it is fair to the other half.
-fn p_towards_a_clump(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> Result<f64> {
+fn p_along_skewed_axis(points: &Points<'_>, rows: &[usize], rng: &mut Rng) -> Result<f64> {
     let mut shuffled = rows.to_vec();
     shuffled.shuffle(rng);
     let (choosing, held_out) = shuffled.split_at(rows.len() / 2);

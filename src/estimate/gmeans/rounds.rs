@@ -8,7 +8,7 @@ use super::normality::{Rejection, Test, two_means};
 use crate::data::{Progress, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Sample;
-use crate::estimate::splitting::{Trail, with_pairs_joined};
+use crate::estimate::splitting::{CurveBuilder, with_pairs_joined};
 use crate::kernel::blocks;
 use crate::lloyd::{Fit, Solver, cheapest_merges};
 
@@ -19,7 +19,7 @@ pub(super) struct Rounds<'a> {
     /// Turns proposed centres into as many that fit the sample, and labels it with them.
     pub refit: &'a dyn Fn(&mut Solver<'_>, Array2<f64>) -> Result<Fit>,
     pub solver: Solver<'a>,
-    pub trail: Trail,
+    pub curve: CurveBuilder,
     /// The verdict on each set of rows so far. To test one twice would raise the level.
     pub verdicts: BTreeMap<Vec<usize>, Option<Rejection>>,
 }
@@ -122,7 +122,7 @@ impl Rounds<'_> {
     }
 
     fn record(&mut self, fit: &Fit, failures: usize) -> Result<()> {
-        self.trail
+        self.curve
             .record(fit.k(), fit.error() * self.sample.scale, failures as f64);
         self.sample.exact.report(Progress::Tried { k: fit.k() })
     }

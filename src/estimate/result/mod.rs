@@ -112,8 +112,8 @@ impl<F: Float> Estimate<F> {
             warnings: Vec::new(),
             trace: None,
         };
-        match estimate.contradiction() {
-            Some(reason) => Err(Error::breach(reason)),
+        match estimate.inconsistency() {
+            Some(reason) => Err(Error::contract_violation(reason)),
             None => Ok(estimate),
         }
     }
@@ -246,8 +246,8 @@ impl<F: Float> Estimate<F> {
         original: &ArrayRef2<F>,
     ) -> Result<Self> {
         self.clustering.check_against(dataset, self.k())?;
-        if let Some(reason) = self.contradiction() {
-            return Err(Error::breach(reason));
+        if let Some(reason) = self.inconsistency() {
+            return Err(Error::contract_violation(reason));
         }
         if self.clustering.keeps_units() && self.dominant_column().is_none() {
             let dominant = report::dominant_column(
@@ -265,7 +265,7 @@ impl<F: Float> Estimate<F> {
     }
 
     /// What is wrong with parts that a plug-in or a file gave, if anything.
-    fn contradiction(&self) -> Option<String> {
+    fn inconsistency(&self) -> Option<String> {
         let (k, candidates) = (self.k(), &self.candidates);
         let is_damaged = |point: &&CurvePoint| {
             let error = point.standard_error.unwrap_or(0.0);

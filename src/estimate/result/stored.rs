@@ -79,7 +79,7 @@ impl<F: Float> Stored<'_, F> {
             estimate.dominant_column() == self.dominant_column,
             "its dominant column is not that of its warnings",
         )?;
-        match estimate.contradiction() {
+        match estimate.inconsistency() {
             Some(reason) => Err(STORED.fault(reason)),
             None => Ok(estimate),
         }

@@ -19,18 +19,18 @@ const SETTLE: Stop = Stop::new(5, 1e-3);
 /// Pieces of which no two are one cluster.
 pub(super) struct Joined<'a> {
     pub groups: Vec<Group<'a>>,
-    /// Whether clear clusters were joined to keep within the limit.
+    /// Whether well-separated clusters were joined to keep within the limit.
     pub was_forced: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Link {
     pair: [usize; 2],
-    clarity: f64,
+    separation: f64,
 }
 
-/// Joins neighbours, the least clear first, until all are clear and there are at most `most`.
-/// `record` is told of the fit and its least clarity in each round.
+/// Joins neighbours, the closest first, until all are separated and there are at most `most`.
+/// `record` is told of the fit and its least separation in each round.
 pub(super) fn join<'a>(
     points: &'a Points<'a>,
     mut centres: Array2<f64>,
@@ -50,13 +50,13 @@ pub(super) fn join<'a>(
             weakest_link(&fit, &groups, piece, tolerance)
         });
         let mut links: Vec<Link> = links.into_iter().flatten().collect();
-        links.sort_by(|a, b| a.clarity.total_cmp(&b.clarity));
-        let weakest = links.first().map_or(0.0, |link| link.clarity);
+        links.sort_by(|a, b| a.separation.total_cmp(&b.separation));
+        let weakest = links.first().map_or(0.0, |link| link.separation);
         record(&fit, weakest);
         points.report(Progress::Tried { k: fit.k() })?;
 
         if weakest <= 1.0 {
-            links.retain(|link| link.clarity <= 1.0);
+            links.retain(|link| link.separation <= 1.0);
         } else {
             links.truncate(fit.k().saturating_sub(most));
             was_forced |= !links.is_empty();
@@ -86,11 +86,11 @@ fn weakest_link(
     }
     let link = |&(_, other): &(f64, usize)| Link {
         pair: [piece, other],
-        clarity: tolerance.clarity_between(&groups[piece], &groups[other]),
+        separation: tolerance.separation_between(&groups[piece], &groups[other]),
     };
     others
         .iter()
         .take(NEIGHBOURS)
         .map(link)
-        .min_by(|a, b| a.clarity.total_cmp(&b.clarity))
+        .min_by(|a, b| a.separation.total_cmp(&b.separation))
 }

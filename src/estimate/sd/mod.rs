@@ -11,7 +11,7 @@ use super::range::{KRange, range_and_seed_setters};
 use super::{Estimate, KEstimator};
 use crate::data::{DEFAULT_SEED, Dataset, Float};
 use crate::error::Result;
-use search::Search;
+use search::Options;
 use split::Splitter;
 use walk::Walker;
 
@@ -25,7 +25,7 @@ const FINEST_WALK: usize = 512;
 /// Walks through the rows, and counts a new cluster where they leave the last one's spread.
 ///
 /// The walk is from the essay "k-Means Clustering & Finding k", which reports that it fails.
-/// [`new`](Self::new) mends it, and suits compact clusters about 6 standard deviations apart.
+/// [`new`](Self::new) improves on it, and suits compact clusters about 6 standard deviations apart.
 ///
 /// It takes O(n d) time for each walk, and a cluster takes a few walks. Large data is searched on a
 /// sample, and the answer then fitted to every row. A first count by
@@ -42,12 +42,12 @@ const FINEST_WALK: usize = 512;
 /// # Ok::<(), kfind::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SdIterative(Search);
+pub struct SdIterative(Options);
 
 /// Splits the rows for as long as that lowers their standard deviation.
 ///
 /// The recursion is from the essay "k-Means Clustering & Finding k", which reports that it fails.
-/// [`new`](Self::new) mends it, and suits compact clusters about 6 standard deviations apart.
+/// [`new`](Self::new) improves on it, and suits compact clusters about 6 standard deviations apart.
 ///
 /// It takes O(n log n (d² + log n)) time. Its sample and its curve are those of [`SdIterative`].
 ///
@@ -60,10 +60,10 @@ pub struct SdIterative(Search);
 /// # Ok::<(), kfind::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SdRecursive(Search);
+pub struct SdRecursive(Options);
 
-fn mended() -> Search {
-    Search {
+fn defaults() -> Options {
+    Options {
         is_published: false,
         min_size: 10,
         tolerance: 0.0,
@@ -78,17 +78,17 @@ impl SdIterative {
     /// unless parting them lowers the standard deviation more than it could in a flat sample of
     /// their size.
     pub fn new() -> Self {
-        Self(mended())
+        Self(defaults())
     }
 
     /// The essay's walk up the sorted values, which begins a new sample at each value more than
     /// three standard deviations from the current one's mean. The essay gives no code for it, so
     /// this follows its prose. It refuses more than one column.
     pub fn as_published() -> Self {
-        Self(Search {
+        Self(Options {
             is_published: true,
             min_size: 50,
-            ..mended()
+            ..defaults()
         })
     }
 
@@ -98,7 +98,7 @@ impl SdIterative {
     /// default is 10, or 50 as published.
     #[must_use]
     pub fn min_size(self, min_size: usize) -> Self {
-        Self(Search { min_size, ..self.0 })
+        Self(Options { min_size, ..self.0 })
     }
 }
 
@@ -107,16 +107,16 @@ impl SdRecursive {
     /// tolerance is learned: it is the fall that a flat sample of the same size could show. A cut
     /// also stands if one below it does, and pieces that are not clearly apart are then joined.
     pub fn new() -> Self {
-        Self(mended())
+        Self(defaults())
     }
 
     /// The essay's recursion, which halves the sorted values and follows one half only. It returns
     /// about log₂ n whatever the data, and refuses more than one column.
     pub fn as_published() -> Self {
-        Self(Search {
+        Self(Options {
             is_published: true,
             tolerance: 0.001,
-            ..mended()
+            ..defaults()
         })
     }
 
@@ -125,7 +125,7 @@ impl SdRecursive {
     /// The fewest rows that count as a cluster. The default is 10. As published, it has no effect.
     #[must_use]
     pub fn min_size(self, min_size: usize) -> Self {
-        Self(Search { min_size, ..self.0 })
+        Self(Options { min_size, ..self.0 })
     }
 
     /// A cut must lower the standard deviation by more than this. The default is 0, which leaves it
@@ -135,7 +135,7 @@ impl SdRecursive {
     /// data's units, so with any but 0, k depends on the units.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
-        Self(Search {
+        Self(Options {
             tolerance,
             ..self.0
         })
@@ -156,17 +156,17 @@ impl Default for SdRecursive {
 
 impl<F: Float> KEstimator<F> for SdIterative {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
-        let Self(search) = self;
-        search.check()?;
-        if search.is_published {
-            return search.published(data, |line, most| {
-                published::iterative(line, search.min_size, most)
+        let Self(options) = self;
+        options.check()?;
+        if options.is_published {
+            return options.published(data, |line, most| {
+                published::iterative(line, options.min_size, most)
             });
         }
-        search.mended(data, |points, pieces, rng| {
+        options.improved(data, |points, pieces, rng| {
             Walker {
                 points,
-                first_rows: search.min_size.max(points.len() / pieces.max(FINEST_WALK)),
+                first_rows: options.min_size.max(points.len() / pieces.max(FINEST_WALK)),
             }
             .pieces(rng)
         })
@@ -175,17 +175,17 @@ impl<F: Float> KEstimator<F> for SdIterative {
 
 impl<F: Float> KEstimator<F> for SdRecursive {
     fn search(&self, data: &Dataset<'_, F>) -> Result<Estimate<F>> {
-        let Self(search) = self;
-        search.check()?;
-        let tolerance = search.tolerance(data);
-        if search.is_published {
-            return search.published(data, |line, _| published::recursive(line, tolerance.extra));
+        let Self(options) = self;
+        options.check()?;
+        let tolerance = options.tolerance(data);
+        if options.is_published {
+            return options.published(data, |line, _| published::recursive(line, tolerance.extra));
         }
-        search.mended(data, |points, pieces, rng| {
+        options.improved(data, |points, pieces, rng| {
             let splitter = Splitter {
                 points,
                 tolerance,
-                min_rows: search
+                min_rows: options
                     .min_size
                     .saturating_mul(2)
                     .max(points.len() / pieces.max(FINEST_CUT)),

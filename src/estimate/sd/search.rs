@@ -15,11 +15,11 @@ use crate::estimate::counts::{Counts, Sample};
 use crate::estimate::pilot::Pilot;
 use crate::estimate::range::KRange;
 use crate::estimate::splitting::{
-    CONVERGE, DEFAULT_LAST_K, Trail, ensure_room, fit_all_rows, on_sample, stacked,
+    CONVERGE, CurveBuilder, DEFAULT_LAST_K, ensure_room, fit_all_rows, on_sample, stacked,
 };
 use crate::lloyd::Stop;
 
-/// The least size of the sample that the mended methods search. Data of up to twice the size is
+/// The least size of the sample that the improved methods search. Data of up to twice the size is
 /// searched whole.
 const SAMPLE_SIZE: usize = 10_000;
 
@@ -31,7 +31,7 @@ const PIECES_PER_CLUSTER: usize = 4;
 
 /// The options of both methods.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Search {
+pub(super) struct Options {
     pub is_published: bool,
     pub min_size: usize,
     pub tolerance: f64,
@@ -39,7 +39,7 @@ pub(super) struct Search {
     pub seed: u64,
 }
 
-impl Search {
+impl Options {
     pub(super) fn check(&self) -> Result<()> {
         require(self.min_size > 0, "min_size", 0.0, "at least 1")?;
         let is_valid = (0.0..f64::INFINITY).contains(&self.tolerance);
@@ -86,10 +86,10 @@ impl Search {
         let count = count(&line, range.end() + 1);
         let k = count.clamp(*range.start(), *range.end());
         data.report(Progress::Tried { k })?;
-        let mut trail = Trail::default();
-        trail.record(k, 0.0, count as f64);
+        let mut curve = CurveBuilder::default();
+        curve.record(k, 0.0, count as f64);
         let hit_limit = k > count.max(1) || (k < count && data.count_distinct(k + 1) > k);
-        let estimate = trail.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)?;
+        let estimate = curve.into_estimate(Exact1d::new().cluster(data, k)?, hit_limit)?;
         let remark = "This is the essay's own count, which is seldom right.";
         Ok(estimate
             .with_score_name("count")
@@ -98,7 +98,7 @@ impl Search {
 
     /// Searches a sample, in which `propose` finds the means of pieces. It is told how many it must
     /// be able to tell apart.
-    pub(super) fn mended<F: Float>(
+    pub(super) fn improved<F: Float>(
         &self,
         data: &Dataset<'_, F>,
         propose: impl Fn(&Points<'_>, usize, &mut Rng) -> Result<Vec<Array1<f64>>>,
@@ -108,7 +108,7 @@ impl Search {
         let size = pilot.k.saturating_mul(ROWS_PER_CLUSTER).max(SAMPLE_SIZE);
         let search = |sample: &Sample<'_>, range, rng: &mut Rng| {
             let pieces = propose(
-                &sample.spread,
+                &sample.jittered,
                 pilot.k.saturating_mul(PIECES_PER_CLUSTER),
                 rng,
             )?;
@@ -129,25 +129,25 @@ impl Search {
         pilot: Pilot,
         rng: &mut Rng,
     ) -> Result<Estimate<F>> {
-        let objection = pilot.objection(&range);
+        let range_warning = pilot.range_warning(&range);
         let (first, last) = range.into_inner();
         pieces.truncate(
             sample
-                .spread
-                .distinct(0..sample.spread.len())
+                .jittered
+                .distinct(0..sample.jittered.len())
                 .take(pieces.len())
                 .count(),
         );
 
-        let (mut trail, scale) = (Trail::default(), sample.inertia_scale()?);
+        let (mut curve, scale) = (CurveBuilder::default(), sample.inertia_scale()?);
         let joined = join(
-            &sample.spread,
+            &sample.jittered,
             stacked(&pieces),
             self.tolerance(data),
             last,
-            |fit, clarity| {
+            |fit, separation| {
                 if (first..=last).contains(&fit.k()) {
-                    trail.record(fit.k(), fit.error() * scale, clarity);
+                    curve.record(fit.k(), fit.error() * scale, separation);
                 }
             },
         )?;
@@ -156,7 +156,7 @@ impl Search {
             .into_iter()
             .partition(|group| group.count.round() >= self.min_size as f64);
         let means: Vec<_> = clusters.into_iter().map(|group| group.mean).collect();
-        let hit_limit = joined.was_forced || means.len().max(1) < first || objection.is_some();
+        let hit_limit = joined.was_forced || means.len().max(1) < first || range_warning.is_some();
         let (centres, stop) = if means.is_empty() {
             (data.points().centres_at(&[0]), CONVERGE)
         } else if outliers.is_empty() {
@@ -166,7 +166,7 @@ impl Search {
             (stacked(&means), Stop::AT_ONCE)
         };
         let clustering = fit_all_rows(data.points(), centres, first, stop, rng)?;
-        let estimate = trail.into_estimate(clustering, hit_limit)?;
+        let estimate = curve.into_estimate(clustering, hit_limit)?;
         let verdict = match means.len() {
             ..2 => "No cut lowers the standard deviation more than it could in a flat sample.",
             _ => "Each cut lowers the standard deviation more than it could in a flat sample.",
@@ -179,6 +179,6 @@ impl Search {
                 outliers.len()
             ));
         }
-        Ok(estimate.with_remarks(remarks).with_remarks(objection))
+        Ok(estimate.with_remarks(remarks).with_remarks(range_warning))
     }
 }

@@ -1,4 +1,4 @@
-//! The mended recursion: cut where the standard deviation falls most, and look ahead.
+//! The improved recursion: cut where the standard deviation falls most, and look ahead.
 
 use ndarray::Array1;
 
@@ -43,6 +43,7 @@ impl Splitter<'_> {
             .into_iter()
             .zip(rows.iter().copied())
             .collect();
+        // The braces drop the rest of the group before the recursion.
         let Group { mean, .. } = { group };
         placed.sort_unstable_by(|a, b| a.0.0.total_cmp(&b.0.0));
         let (line, rows): (Vec<Weighted>, Vec<usize>) = placed.into_iter().unzip();
@@ -56,7 +57,7 @@ impl Splitter<'_> {
             self.pieces(half, depth + 1, &mut rng)
         });
         let pieces = pieces.into_iter().collect::<Result<Vec<_>>>()?.concat();
-        let stands = pieces.len() > 2 || clarity(&line, cut, self.tolerance) > 1.0;
+        let stands = pieces.len() > 2 || separation(&line, cut, self.tolerance) > 1.0;
         Ok(if stands { pieces } else { vec![mean] })
     }
 }
@@ -75,14 +76,14 @@ fn best_cut(line: &[Weighted]) -> Option<usize> {
     gains.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, cut)| cut)
 }
 
-fn clarity(line: &[Weighted], cut: usize, tolerance: Tolerance) -> f64 {
+fn separation(line: &[Weighted], cut: usize, tolerance: Tolerance) -> f64 {
     let describe = |part: &[Weighted]| {
         let Spread { mean, variance, .. } = Spread::of(part);
         let count = effective_size(part.iter().map(|&(_, weight)| weight));
         (mean, Side { count, variance })
     };
     let ((left_mean, left), (right_mean, right)) = (describe(&line[..cut]), describe(&line[cut..]));
-    tolerance.clarity(left, right, right_mean - left_mean)
+    tolerance.separation(left, right, right_mean - left_mean)
 }
 
 #[cfg(test)]
@@ -98,7 +99,7 @@ mod tests {
                 values.sort_by(f64::total_cmp);
                 let mean = values.iter().sum::<f64>() / f64::from(n);
                 let line: Vec<Weighted> = values.iter().map(|value| (value - mean, 1.0)).collect();
-                clarity(&line, best_cut(&line).unwrap(), Tolerance { extra: 0.0 }) > 1.0
+                separation(&line, best_cut(&line).unwrap(), Tolerance { extra: 0.0 }) > 1.0
             };
             let cuts = (0..3000).filter(|_| is_cut()).count();
             assert!(cuts < 30, "{cuts} of 3000 at n = {n}");

@@ -1,4 +1,4 @@
-//! The one judgement of the mended methods: does a cut lower the standard deviation enough?
+//! The test of the improved methods: does a cut lower the standard deviation enough?
 
 use crate::data::axes::normalize;
 use crate::estimate::group::Group;
@@ -28,7 +28,7 @@ const SAMPLING_MARGIN: f64 = 2.25;
 impl Tolerance {
     /// How many standard deviations apart the means are, over what a flat sample of the same size
     /// could show. Above 1, the sides are two clusters.
-    pub(super) fn clarity(self, a: Side, b: Side, distance: f64) -> f64 {
+    pub(super) fn separation(self, a: Side, b: Side, distance: f64) -> f64 {
         let after = ((a.variance + b.variance) / 2.0).sqrt();
         let before = after.hypot(distance / 2.0);
         if before - after <= self.extra {
@@ -40,8 +40,8 @@ impl Tolerance {
         (distance / after / needed).min(f64::MAX)
     }
 
-    /// The [`clarity`](Self::clarity) of two groups along the line between their means.
-    pub(super) fn clarity_between(self, a: &Group<'_>, b: &Group<'_>) -> f64 {
+    /// The [`separation`](Self::separation) of two groups along the line between their means.
+    pub(super) fn separation_between(self, a: &Group<'_>, b: &Group<'_>) -> f64 {
         let mut line = (&a.mean - &b.mean).to_vec();
         let length = normalize(&mut line);
         // In many dimensions, the noise in the two means alone puts them well apart.
@@ -51,6 +51,6 @@ impl Tolerance {
             count: group.count,
             variance: group.variance_along(&line),
         };
-        self.clarity(side(a), side(b), distance)
+        self.separation(side(a), side(b), distance)
     }
 }

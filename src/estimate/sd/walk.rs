@@ -1,4 +1,4 @@
-//! The mended walk: outwards from a dense spot, for as long as the next row is near the mean.
+//! The improved walk: outwards from a dense spot, for as long as the next row is near the mean.
 
 use ndarray::Array1;
 
@@ -9,15 +9,15 @@ use crate::init::distances_from;
 use crate::kernel::blocks;
 
 /// A walk begins at the densest of this many random rows, and so seldom between two clusters.
-const CONTENDERS: usize = 2;
+const START_CANDIDATES: usize = 2;
 
 /// On a line, rows are taken within this many standard deviations. At 3, a walk can creep into a
 /// cluster 6 away; the tails that it leaves behind instead are joined later.
-const REACH: f64 = 2.5;
+const MAX_DEVIATIONS: f64 = 2.5;
 
 /// No walk begins at a row whose squared distance from an earlier walk's mean is within this many
 /// of its own standard deviations of the usual one.
-const TAIL: f64 = 4.0;
+const TAIL_DEVIATIONS: f64 = 4.0;
 
 const MAX_STEPS: usize = 12;
 
@@ -28,7 +28,7 @@ pub(super) struct Walker<'a> {
 }
 
 impl Walker<'_> {
-    /// The mean of each walk that covered mostly new ground.
+    /// The mean of each walk that took mostly unvisited rows.
     pub(super) fn pieces(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
         blocks::in_pool(self.pass(), || self.cover(rng))
     }
@@ -39,21 +39,21 @@ impl Walker<'_> {
     }
 
     fn cover(&self, rng: &mut Rng) -> Result<Vec<Array1<f64>>> {
-        let tail = 1.0 + TAIL * (2.0 / self.points.dim() as f64).sqrt();
+        let tail = 1.0 + TAIL_DEVIATIONS * (2.0 / self.points.dim() as f64).sqrt();
         let mut is_visited = vec![false; self.points.len()];
         let mut unvisited: Vec<usize> = (0..self.points.len()).collect();
         let mut means = Vec::new();
         while !unvisited.is_empty() {
-            self.points.report_work(CONTENDERS * self.pass())?;
-            let mut contenders: Vec<_> = (0..CONTENDERS)
+            self.points.report_work(START_CANDIDATES * self.pass())?;
+            let mut candidates: Vec<_> = (0..START_CANDIDATES)
                 .map(|_| self.neighbourhood(unvisited[rng.index(unvisited.len())]))
                 .collect();
-            contenders.sort_by(|a, b| a.0.total_cmp(&b.0));
-            let (_, start) = contenders.swap_remove(0);
+            candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
+            let (_, start) = candidates.swap_remove(0);
             let is_new = |rows: &[usize]| {
                 2 * rows.iter().filter(|&&row| is_visited[row]).count() < rows.len()
             };
-            // Rows beside ground already covered are a tail, and begin no cluster of their own.
+            // Rows beside visited ones are a tail, and begin no cluster of their own.
             let walked = self.walk(&start, is_new);
             if let Some(rows) = &walked {
                 let Group { mean, variance, .. } = Group::new(self.points, rows);
@@ -83,7 +83,7 @@ impl Walker<'_> {
     /// Takes in all rows within reach of the mean, again and again, while they are `is_new`.
     fn walk(&self, start: &[usize], is_new: impl Fn(&[usize]) -> bool) -> Option<Vec<usize>> {
         // Over all d columns, a step along one line adds only 1/d as much to the distance.
-        let stretch = 1.0 + (REACH - 1.0) / self.points.dim() as f64;
+        let stretch = 1.0 + (MAX_DEVIATIONS - 1.0) / self.points.dim() as f64;
         let mut rows = is_new(start).then(|| start.to_vec())?;
         for _ in 0..MAX_STEPS {
             let group = Group::new(self.points, &rows);

@@ -5,12 +5,12 @@ const MISSING: [&str; 12] = [
 ];
 
 /// What a spreadsheet shows where a formula has no value.
-const FAILED: [&str; 6] = ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"];
+const FORMULA_ERRORS: [&str; 6] = ["#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?"];
 
 const CURRENCIES: [char; 10] = ['$', '€', '£', '¥', '₹', '₩', '₽', '₺', '₪', '¢'];
 
-/// What groups thousands under either decimal mark.
-const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+/// Thousands separators that go with either decimal mark.
+const GROUP_SEPARATORS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cell<'a> {
@@ -20,14 +20,14 @@ pub enum Cell<'a> {
     Text,
 }
 
-/// The sign between the whole and the fraction. The other one groups thousands.
+/// The decimal separator. The other character then groups thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mark {
+pub enum DecimalMark {
     Point,
     Comma,
 }
 
-/// A number as it is written, which can be read under at least one [`Mark`].
+/// A number as it is written, which can be read under at least one [`DecimalMark`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Number<'a> {
     with_point: Option<f64>,
@@ -43,7 +43,7 @@ impl<'a> Cell<'a> {
         match Number::new(text) {
             Some(number) if number.any_value().is_finite() => Self::Number(number),
             Some(_) => Self::Missing,
-            None if MISSING.iter().chain(&FAILED).any(is_text) => Self::Missing,
+            None if MISSING.iter().chain(&FORMULA_ERRORS).any(is_text) => Self::Missing,
             // Accounts write a dash where there is no amount.
             None if ["-", "–", "—"].contains(&text.trim_matches(CURRENCIES).trim()) => {
                 Self::Missing
@@ -77,10 +77,10 @@ impl<'a> Number<'a> {
         let bracketed = text
             .strip_prefix('(')
             .and_then(|rest| rest.strip_suffix(')'));
-        let (sign, text) = bracketed.map_or_else(|| signed(text), |amount| (-1.0, amount));
-        let (unit, digits) = without_unit(text.trim())?;
-        let (inner_sign, digits) = signed(digits);
-        let value = |mark, grouper| Some(sign * inner_sign * read(digits, mark, grouper)?);
+        let (sign, text) = bracketed.map_or_else(|| split_sign(text), |amount| (-1.0, amount));
+        let (unit, digits) = split_unit(text.trim())?;
+        let (inner_sign, digits) = split_sign(digits);
+        let value = |mark, separator| Some(sign * inner_sign * read(digits, mark, separator)?);
         let (with_point, with_comma) = (value('.', ','), value(',', '.'));
         with_point.or(with_comma).map(|_| Self {
             with_point,
@@ -89,10 +89,10 @@ impl<'a> Number<'a> {
         })
     }
 
-    pub fn value(self, mark: Mark) -> Option<f64> {
+    pub fn value(self, mark: DecimalMark) -> Option<f64> {
         match mark {
-            Mark::Point => self.with_point,
-            Mark::Comma => self.with_comma,
+            DecimalMark::Point => self.with_point,
+            DecimalMark::Comma => self.with_comma,
         }
     }
 
@@ -102,17 +102,17 @@ impl<'a> Number<'a> {
     }
 
     /// The one mark under which this is a number, as the point is for `39.1`.
-    pub fn shows(self) -> Option<Mark> {
+    pub fn implied_mark(self) -> Option<DecimalMark> {
         match (self.with_point, self.with_comma) {
-            (Some(_), None) => Some(Mark::Point),
-            (None, Some(_)) => Some(Mark::Comma),
+            (Some(_), None) => Some(DecimalMark::Point),
+            (None, Some(_)) => Some(DecimalMark::Comma),
             _ => None,
         }
     }
 
     /// Whether each mark gives another number, as for `3,750`.
     pub fn is_ambiguous(self) -> bool {
-        self.shows().is_none() && self.with_point != self.with_comma
+        self.implied_mark().is_none() && self.with_point != self.with_comma
     }
 
     pub fn is_money(self) -> bool {
@@ -120,7 +120,7 @@ impl<'a> Number<'a> {
     }
 }
 
-fn signed(text: &str) -> (f64, &str) {
+fn split_sign(text: &str) -> (f64, &str) {
     match text.strip_prefix(['-', '−', '–']) {
         Some(rest) => (-1.0, rest),
         None => (1.0, text.strip_prefix('+').unwrap_or(text)),
@@ -128,7 +128,7 @@ fn signed(text: &str) -> (f64, &str) {
 }
 
 /// The unit before or after a number, and the rest. `None` if what stands there is no unit.
-fn without_unit(text: &str) -> Option<(&str, &str)> {
+fn split_unit(text: &str) -> Option<(&str, &str)> {
     let end = text.rfind(|c: char| c.is_ascii_digit())? + 1;
     let start = text.find(|c: char| c.is_ascii_digit() || "+-−–.,".contains(c))?;
     let (before, after) = (text[..start].trim(), text[end..].trim());
@@ -143,11 +143,11 @@ fn without_unit(text: &str) -> Option<(&str, &str)> {
 }
 
 /// Reads digits with a decimal `mark`, whose whole part may be in groups of three.
-fn read(text: &str, mark: char, grouper: char) -> Option<f64> {
+fn read(text: &str, mark: char, separator: char) -> Option<f64> {
     let (whole, fraction) = text.split_once(mark).unwrap_or((text, ""));
-    let parts = |c: char| c == grouper || SPACERS.contains(&c);
+    let parts = |c: char| c == separator || GROUP_SEPARATORS.contains(&c);
     if let Some((first, rest)) = whole.split_once(parts) {
-        let first = signed(first).1;
+        let first = split_sign(first).1;
         let are_digits = |group: &str| group.bytes().all(|byte| byte.is_ascii_digit());
         let mut groups = rest.rsplit(parts);
         // India groups by two above the thousands.
@@ -156,7 +156,7 @@ fn read(text: &str, mark: char, grouper: char) -> Option<f64> {
             && groups
                 .next()
                 .is_some_and(|last| last.len() == 3 && are_digits(last))
-            && groups.all(|group| group.len() == 3 || (group.len() == 2 && grouper == ','));
+            && groups.all(|group| group.len() == 3 || (group.len() == 2 && separator == ','));
         if !is_grouped {
             return None;
         }

@@ -1,9 +1,9 @@
 //! From the bytes of a file to a [`Table`].
 
+mod body;
 mod cell;
-mod choice;
+mod columns;
 mod delimited;
-mod frame;
 mod npy;
 mod numbers;
 mod records;
@@ -16,13 +16,13 @@ use encoding_rs::{Encoding, UTF_8};
 
 use crate::options::Options;
 use crate::table::{Layout, Table};
-use crate::{Result, about};
+use crate::{Result, with_path};
 
 /// Reads the input. With `saved`, its columns are those of a model.
 pub fn read(options: &Options, saved: Option<&Layout>) -> Result<Table> {
     if let Some(path) = options.path() {
         let read = || parse(&std::fs::read(path)?, options, saved);
-        return read().map_err(about(path));
+        return read().map_err(with_path(path));
     }
     if options.file.is_none() && io::stdin().is_terminal() {
         return Err("name a file, as in `kfind customers.csv`, or see --help".into());
@@ -53,10 +53,10 @@ fn parse(bytes: &[u8], options: &Options, saved: Option<&Layout>) -> Result<Tabl
         let name = encoding.name();
         format!("line {line} is not {name}; name the encoding, as in --encoding windows-1252")
     });
-    let needs_mark = encoding != UTF_8 || Encoding::for_bom(bytes).is_some();
+    let needs_bom = encoding != UTF_8 || Encoding::for_bom(bytes).is_some();
     match (
         damage,
-        delimited::read(&text, needs_mark, &options.input, saved),
+        delimited::read(&text, needs_bom, &options.input, saved),
     ) {
         (None, table) => table,
         // Letters that were lost do no harm to the numbers, but must not be written back.

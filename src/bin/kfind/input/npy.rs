@@ -3,7 +3,7 @@
 use kfind::ndarray::{ArrayD, Axis, Ix2};
 use ndarray_npy::{ReadNpyError, ReadNpyExt};
 
-use super::choice::{Role, roles};
+use super::columns::{Role, roles};
 use crate::Result;
 use crate::options::Input;
 use crate::table::{Column, Layout, Table};
@@ -33,7 +33,7 @@ pub fn read(bytes: &[u8], input: &Input, saved: Option<&Layout>) -> Result<Table
         name: String::new(),
     };
     let columns = roles(&Vec::from_iter((0..width).map(unnamed)), input, saved)?.into_iter();
-    let columns = columns.filter(|(_, role)| matches!(role, Role::Wanted | Role::Open));
+    let columns = columns.filter(|(_, role)| matches!(role, Role::Required | Role::Auto));
     let columns = Vec::from_iter(columns.map(|(column, _)| column));
     let indices = Vec::from_iter(columns.iter().map(|column| column.index));
     if !indices.iter().copied().eq(0..width) {
@@ -42,7 +42,7 @@ pub fn read(bytes: &[u8], input: &Input, saved: Option<&Layout>) -> Result<Table
     Ok(Table {
         layout: Layout { columns, width },
         values,
-        names_units: false,
+        has_mixed_units: false,
         sheet: None,
         notes: Vec::new(),
     })

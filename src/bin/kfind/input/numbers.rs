@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::cell::{Cell, Mark, Number};
-use super::frame::is_run;
+use super::body::are_consecutive;
+use super::cell::{Cell, DecimalMark, Number};
 use crate::Result;
 use crate::options::Input;
 use crate::table::{Column, Record};
@@ -11,26 +11,26 @@ use crate::table::{Column, Record};
 /// In fewer rows, whole numbers in a run may be chance.
 const MIN_COUNTER_ROWS: usize = 10;
 
-/// One column of the rows, surveyed.
+/// The cells of one column, parsed.
 #[derive(Debug)]
-pub struct Survey<'a> {
+pub struct ParsedColumn<'a> {
     pub column: Column,
     rows: &'a [Record],
     input: &'a Input,
     /// The commonest unit. A number in another counts as text.
     pub unit: &'a str,
     /// Each row's value under either decimal mark, or NaN if it has none.
-    readings: Vec<[f64; 2]>,
+    values: Vec<[f64; 2]>,
     numbers: usize,
-    /// The rows that hold something else than a number or a gap.
-    strays: Vec<&'a Record>,
+    /// The rows that hold neither a number nor a missing value.
+    non_numbers: Vec<&'a Record>,
     /// How many numbers show a decimal point, and how many a comma.
     marks: [usize; 2],
     ambiguous: Option<&'a Record>,
     has_leading_zeros: bool,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> ParsedColumn<'a> {
     pub fn new(column: Column, rows: &'a [Record], input: &'a Input) -> Self {
         let mut has_leading_zeros = false;
         let cells = Vec::from_iter(rows.iter().map(|row| {
@@ -52,34 +52,34 @@ impl<'a> Survey<'a> {
             number.unit == unit || (number.unit.is_empty() && needs_none)
         };
 
-        let mut survey = Self {
+        let mut parsed = Self {
             column,
             rows,
             input,
             unit,
-            readings: vec![[f64::NAN; 2]; rows.len()],
+            values: vec![[f64::NAN; 2]; rows.len()],
             numbers: 0,
-            strays: Vec::new(),
+            non_numbers: Vec::new(),
             marks: [0; 2],
             ambiguous: None,
             has_leading_zeros,
         };
-        for ((row, cell), reading) in rows.iter().zip(cells).zip(&mut survey.readings) {
+        for ((row, cell), by_mark) in rows.iter().zip(cells).zip(&mut parsed.values) {
             match cell {
                 Cell::Number(number) if fits(number) => {
-                    *reading = [Mark::Point, Mark::Comma]
+                    *by_mark = [DecimalMark::Point, DecimalMark::Comma]
                         .map(|mark| number.value(mark).unwrap_or(f64::NAN));
-                    survey.numbers += 1;
-                    if let Some(mark) = number.shows() {
-                        survey.marks[mark as usize] += 1;
+                    parsed.numbers += 1;
+                    if let Some(mark) = number.implied_mark() {
+                        parsed.marks[mark as usize] += 1;
                     }
-                    survey.ambiguous = survey.ambiguous.or(number.is_ambiguous().then_some(row));
+                    parsed.ambiguous = parsed.ambiguous.or(number.is_ambiguous().then_some(row));
                 }
                 Cell::Missing => {}
-                _ => survey.strays.push(row),
+                _ => parsed.non_numbers.push(row),
             }
         }
-        survey
+        parsed
     }
 
     fn text(&self, row: &'a Record) -> &'a str {
@@ -87,71 +87,74 @@ impl<'a> Survey<'a> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.numbers == 0 && self.strays.is_empty()
+        self.numbers == 0 && self.non_numbers.is_empty()
     }
 
-    /// Whether it holds words, and not numbers with a few slips or one word for "unknown".
+    /// Whether it holds words, and not numbers with a few typos or one word for "unknown".
     pub fn is_text(&self) -> bool {
-        let words = || BTreeSet::from_iter(self.strays.iter().map(|row| self.text(row))).len();
+        let words = || BTreeSet::from_iter(self.non_numbers.iter().map(|row| self.text(row))).len();
         // `1st`, `2nd` and `3rd` are no measurements in different units.
         let is_varied = || self.unit.contains(char::is_alphabetic) || words() > 3;
-        self.strays.len() > self.numbers || (10 * self.strays.len() > self.numbers && is_varied())
+        self.non_numbers.len() > self.numbers
+            || (10 * self.non_numbers.len() > self.numbers && is_varied())
     }
 
     /// For a column of text that has many numbers too, where the first of its words is.
     pub fn first_word(&self) -> Option<String> {
         let row = self
-            .strays
+            .non_numbers
             .first()
-            .filter(|_| 4 * self.numbers >= self.strays.len())?;
+            .filter(|_| 4 * self.numbers >= self.non_numbers.len())?;
         Some(format!("{:?} at line {}", self.text(row), row.line))
     }
 
-    /// Why its numbers seem to be no measurements, if they do.
-    pub fn doubt(&self, is_alone: bool) -> Option<&'static str> {
+    /// Why it is not clustered by, if it holds codes or row numbers, or is mostly empty.
+    pub fn exclusion_by_values(&self, is_alone: bool) -> Option<&'static str> {
         if is_alone {
             None
         } else if self.has_leading_zeros {
             Some("its leading zeros mark it as a code")
-        } else if self.counts_rows() {
+        } else if self.is_row_number() {
             Some("it numbers the rows")
         } else {
             (2 * self.numbers < self.rows.len()).then_some("most of its cells are empty")
         }
     }
 
-    fn counts_rows(&self) -> bool {
+    fn is_row_number(&self) -> bool {
         if self.numbers < MIN_COUNTER_ROWS || self.marks != [0; 2] {
             return false;
         }
-        let values = self.readings.iter().map(|reading| reading[0]);
+        let values = self.values.iter().map(|by_mark| by_mark[0]);
         let mut values = Vec::from_iter(values.filter(|value| !value.is_nan()));
         values.sort_by(f64::total_cmp);
-        is_run(&values)
+        are_consecutive(&values)
     }
 
     /// The decimal mark that most of its numbers show, if any does.
-    pub fn shown_mark(&self) -> Option<Mark> {
+    pub fn majority_mark(&self) -> Option<DecimalMark> {
         match self.marks {
             [0, 0] => None,
-            [points, commas] if points >= commas => Some(Mark::Point),
-            _ => Some(Mark::Comma),
+            [points, commas] if points >= commas => Some(DecimalMark::Point),
+            _ => Some(DecimalMark::Comma),
         }
     }
 
     /// Its decimal mark: as its own numbers show, or else as a flag says, or else that of the `file`.
-    pub fn mark(&self, file: Option<Mark>, delimiter: u8) -> Result<Mark> {
-        let told = match (self.input.decimal_point, self.input.decimal_comma) {
-            (true, _) => Some(Mark::Point),
-            (_, true) => Some(Mark::Comma),
+    pub fn mark(&self, file: Option<DecimalMark>, delimiter: u8) -> Result<DecimalMark> {
+        let from_flag = match (self.input.decimal_point, self.input.decimal_comma) {
+            (true, _) => Some(DecimalMark::Point),
+            (_, true) => Some(DecimalMark::Comma),
             _ => None,
         };
-        match (self.shown_mark().or(told).or(file), self.ambiguous) {
+        match (self.majority_mark().or(from_flag).or(file), self.ambiguous) {
             (Some(mark), _) => Ok(mark),
-            (None, None) => Ok(Mark::Point),
-            // Where points group thousands, the comma is taken, and a semicolon parts the cells.
-            (None, Some(row)) if self.text(row).contains('.') && delimiter != b';' => Ok(Mark::Point),
-            (None, Some(row)) => Err(self.fault(
+            (None, None) => Ok(DecimalMark::Point),
+            // A file whose points group thousands has semicolons as delimiters.
+            (None, Some(row)) if self.text(row).contains('.') && delimiter != b';' => {
+                Ok(DecimalMark::Point)
+            }
+            (None, Some(row)) => Err(self.cell_error(
                 row,
                 "can be read in two ways; say which sign is the decimal one with --decimal-point or --decimal-comma",
             )),
@@ -159,21 +162,21 @@ impl<'a> Survey<'a> {
     }
 
     /// Its values, with NaN for a missing one.
-    pub fn values(&self, mark: Mark) -> Result<Vec<f64>> {
-        if let Some(&row) = self.strays.first() {
-            return Err(self.stray(row));
+    pub fn values(&self, mark: DecimalMark) -> Result<Vec<f64>> {
+        if let Some(&row) = self.non_numbers.first() {
+            return Err(self.non_number_error(row));
         }
-        let value = |(row, reading): (&'a Record, &[f64; 2])| match reading[mark as usize] {
-            value if !value.is_nan() || reading.iter().all(|other| other.is_nan()) => Ok(value),
-            _ => Err(self.fault(
+        let value = |(row, by_mark): (&'a Record, &[f64; 2])| match by_mark[mark as usize] {
+            value if !value.is_nan() || by_mark.iter().all(|other| other.is_nan()) => Ok(value),
+            _ => Err(self.cell_error(
                 row,
                 "has another decimal sign than the rest of its column; mend it",
             )),
         };
-        self.rows.iter().zip(&self.readings).map(value).collect()
+        self.rows.iter().zip(&self.values).map(value).collect()
     }
 
-    fn stray(&self, row: &'a Record) -> crate::Error {
+    fn non_number_error(&self, row: &'a Record) -> crate::Error {
         let problem = match (Cell::new(self.text(row)).number(), self.unit) {
             (None, _) => "is not a number".into(),
             (Some(_), "") => "has a unit, unlike the rest".into(),
@@ -186,10 +189,10 @@ impl<'a> Survey<'a> {
                 quoted(self.text(row))
             ),
         };
-        self.fault(row, &format!("{problem}; {remedy}"))
+        self.cell_error(row, &format!("{problem}; {remedy}"))
     }
 
-    fn fault(&self, row: &'a Record, problem: &str) -> crate::Error {
+    fn cell_error(&self, row: &'a Record, problem: &str) -> crate::Error {
         format!(
             "line {}, {}: {:?} {problem}",
             row.line,

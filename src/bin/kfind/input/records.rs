@@ -10,9 +10,9 @@ use crate::table::Record;
 const DELIMITERS: [u8; 5] = *b"\t;|, ";
 
 /// How many rows decide on the delimiter.
-const PROBE: usize = 50;
+const PROBED_ROWS: usize = 50;
 
-/// The rows that are not empty, and what parts their cells.
+/// The rows that are not empty, and the delimiter.
 pub fn split(text: &str, input: &Input, notes: &mut Vec<String>) -> Result<(Vec<Record>, u8)> {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let skipped = text.split_inclusive('\n').take(input.skip_first);
@@ -23,15 +23,15 @@ pub fn split(text: &str, input: &Input, notes: &mut Vec<String>) -> Result<(Vec<
     let mut records = parse(text, delimiter, first_line).collect::<Result<Vec<_>>>()?;
     records.truncate(records.len().saturating_sub(input.skip_last));
 
-    if let Some(long) = records.iter().find(|record| height(record) > 1) {
+    if let Some(long) = records.iter().find(|record| line_count(record) > 1) {
         notes.push(format!(
             "a quoted cell at line {} spans {} lines",
             long.line,
-            height(long)
+            line_count(long)
         ));
     }
     // A quote that is never closed swallows all the rows after it.
-    if let Some(last) = records.last().filter(|last| height(last) > 2) {
+    if let Some(last) = records.last().filter(|last| line_count(last) > 2) {
         let rest = text.split_inclusive('\n').skip(last.line - first_line);
         if rest.map(|line| line.matches('"').count()).sum::<usize>() % 2 == 1 {
             return Err(
@@ -42,14 +42,14 @@ pub fn split(text: &str, input: &Input, notes: &mut Vec<String>) -> Result<(Vec<
     Ok((records, delimiter))
 }
 
-fn height(record: &Record) -> usize {
+fn line_count(record: &Record) -> usize {
     1 + record.cells.as_slice().matches('\n').count()
 }
 
 /// The first that splits most of the leading rows into the same number of cells.
 fn delimiter_of(text: &str, input: &Input) -> u8 {
     let splits_evenly = |&delimiter: &u8| {
-        let records = parse(text, delimiter, 1).take(PROBE).flatten();
+        let records = parse(text, delimiter, 1).take(PROBED_ROWS).flatten();
         let mut widths: Vec<usize> = records.map(|record| record.cells.len()).collect();
         // A single column may have spaces in its name or its numbers, but hardly in both.
         let is_plausible = delimiter != b' ' || widths.iter().take(2).all(|&width| width > 1);
@@ -57,7 +57,7 @@ fn delimiter_of(text: &str, input: &Input) -> u8 {
         let mut runs = widths.chunk_by(|a, b| a == b);
         is_plausible && runs.any(|run| run[0] > 1 && 2 * run.len() > widths.len())
     };
-    // With decimal commas, a comma parts cells only if those are quoted.
+    // With decimal commas, a comma can be the delimiter only if cells are quoted.
     let is_free = |delimiter: &u8| *delimiter != b',' || !input.decimal_comma || text.contains('"');
     let found = DELIMITERS.into_iter().filter(is_free).find(splits_evenly);
     found.unwrap_or(if input.decimal_comma { b';' } else { b',' })

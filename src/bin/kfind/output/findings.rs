@@ -15,10 +15,10 @@ const EXEMPLARS: usize = 3;
 pub struct Findings<'a> {
     pub table: &'a Table,
     pub answer: &'a Answer,
-    /// `None` for a row with nothing to judge it by.
+    /// `None` for a row that has no values to label it by.
     pub assigned: Vec<Option<Assignment>>,
     /// The rows that have every value, and a label.
-    pub whole_rows: Vec<usize>,
+    pub complete_rows: Vec<usize>,
     pub profile: Profile,
     /// For each cluster, its most typical rows.
     pub exemplars: Vec<Vec<usize>>,
@@ -40,12 +40,12 @@ impl<'a> Findings<'a> {
     pub fn new(table: &'a Table, answer: &'a Answer) -> Result<Self> {
         let model = answer.model();
         let assigned = model.assign_incomplete(&table.values)?;
-        let mut whole_rows = table.complete_rows();
-        whole_rows.retain(|&row| assigned[row].is_some());
+        let mut complete_rows = table.complete_rows();
+        complete_rows.retain(|&row| assigned[row].is_some());
         let mut exemplars =
-            model.exemplars(&table.values.select(Axis(0), &whole_rows), EXEMPLARS)?;
+            model.exemplars(&table.values.select(Axis(0), &complete_rows), EXEMPLARS)?;
         for row in exemplars.iter_mut().flatten() {
-            *row = whole_rows[*row];
+            *row = complete_rows[*row];
         }
         let profile = model.profile_incomplete(&table.values)?;
         Ok(Self {
@@ -57,7 +57,7 @@ impl<'a> Findings<'a> {
             },
             profile: profile.column_names(table.column_labels()),
             assigned,
-            whole_rows,
+            complete_rows,
             exemplars,
         })
     }
@@ -70,7 +70,7 @@ impl<'a> Findings<'a> {
     /// The rows that were labelled by only some of their cells.
     pub fn incomplete(&self) -> Vec<usize> {
         let is_partial = |row: &usize| {
-            self.assigned[*row].is_some() && self.whole_rows.binary_search(row).is_err()
+            self.assigned[*row].is_some() && self.complete_rows.binary_search(row).is_err()
         };
         (0..self.assigned.len()).filter(is_partial).collect()
     }

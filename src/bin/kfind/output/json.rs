@@ -54,6 +54,6 @@ fn cluster(findings: &Findings<'_>, label: usize, names: &[String]) -> Value {
         "centre": findings.answer.model().centroids().row(label).to_vec(),
         "profile": Value::from_iter(columns),
         "commonest": Value::from_iter(commonest),
-        "exemplars": Value::from_iter(exemplars.map(|&row| findings.table.place(row))),
+        "exemplars": Value::from_iter(exemplars.map(|&row| findings.table.position(row))),
     })
 }

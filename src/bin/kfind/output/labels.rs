@@ -18,22 +18,22 @@ pub fn csv(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let delimiter = sheet
         .map(|sheet| sheet.delimiter)
         .filter(|&delimiter| delimiter != b' ');
-    let mark = sheet
-        .filter(|sheet| sheet.needs_mark)
+    let bom = sheet
+        .filter(|sheet| sheet.needs_bom)
         .map_or("", |_| "\u{feff}");
     let mut writer = csv::WriterBuilder::new()
         .delimiter(delimiter.unwrap_or(b','))
-        .from_writer(Vec::from(mark));
+        .from_writer(Vec::from(bom));
 
     let names = sheet.map_or(vec!["row".into()], header);
     for name in &names {
-        writer.write_field(inert(name).as_bytes())?;
+        writer.write_field(escape_formula(name).as_bytes())?;
     }
     writer.write_record(added_names(&names))?;
     for (row, &assigned) in findings.assigned.iter().enumerate() {
         match sheet {
             Some(sheet) => (sheet.rows[row].cells.iter())
-                .try_for_each(|cell| writer.write_field(inert(cell).as_bytes()))?,
+                .try_for_each(|cell| writer.write_field(escape_formula(cell).as_bytes()))?,
             None => writer.write_field(row.to_string())?,
         }
         writer.write_record(added_cells(
@@ -84,7 +84,7 @@ fn added_cells(assigned: Option<Assignment>, has_decimal_commas: bool) -> [Strin
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first. Signed
 /// numbers and a lone dash are safe, and stay as they are.
-fn inert(cell: &str) -> Cow<'_, str> {
+fn escape_formula(cell: &str) -> Cow<'_, str> {
     let text = cell.trim();
     let is_safe = || match Cell::new(text) {
         // `-A$1` reads as an amount of dollars, and is a reference too.

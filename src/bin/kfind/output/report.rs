@@ -24,7 +24,7 @@ impl fmt::Display for Findings<'_> {
                 f,
                 "\n{}: {}.",
                 counted(rows.len(), "outlier"),
-                self.places(rows)
+                self.positions(rows)
             ),
         }
     }
@@ -51,14 +51,14 @@ impl Findings<'_> {
                 Origin::Loaded(_) => "",
                 _ => "left out of the fit and ",
             };
-            let (count, places) = (counted(rows.len(), "incomplete row"), self.places(rows));
-            writeln!(f, "{count}, {fit}labelled by the other cells: {places}.")?;
+            let (count, positions) = (counted(rows.len(), "incomplete row"), self.positions(rows));
+            writeln!(f, "{count}, {fit}labelled by the other cells: {positions}.")?;
         }
         if let rows @ [_, ..] = self.unlabelled().as_slice() {
-            let (count, places) = (counted(rows.len(), "row"), self.places(rows));
+            let (count, positions) = (counted(rows.len(), "row"), self.positions(rows));
             writeln!(
                 f,
-                "{count} with nothing to cluster by, and so without a label: {places}."
+                "{count} with nothing to cluster by, and so without a label: {positions}."
             )?;
         }
         Ok(())
@@ -96,7 +96,7 @@ impl Findings<'_> {
                 writeln!(
                     f,
                     "{gap}Typical of cluster {cluster}: {}",
-                    self.places(exemplars)
+                    self.positions(exemplars)
                 )?;
                 continue;
             }
@@ -113,7 +113,7 @@ impl Findings<'_> {
                 writeln!(
                     f,
                     "  typical, line {}: {}",
-                    self.table.place(row),
+                    self.table.position(row),
                     shortened(&self.cells(row))
                 )?;
             }
@@ -140,11 +140,11 @@ impl Findings<'_> {
         .join(" | ")
     }
 
-    fn places(&self, rows: &[usize]) -> String {
-        let places = listed(rows.iter().map(|&row| self.table.place(row)));
+    fn positions(&self, rows: &[usize]) -> String {
+        let positions = listed(rows.iter().map(|&row| self.table.position(row)));
         format!(
-            "{}{} {places}",
-            self.table.place_name(),
+            "{}{} {positions}",
+            self.table.row_noun(),
             if rows.len() == 1 { "" } else { "s" }
         )
     }

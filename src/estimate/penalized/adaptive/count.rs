@@ -83,7 +83,7 @@ impl<'a> Survey<'a> {
             // The sample is held as it is and spread out, and is copied to be indexed and split.
             points.ensure_room_to_search(4 * rows + 9 * pieces.min(rows))?;
             let sample = prepare::draw(points, counts, size, rule, rng);
-            let (reduced, scatter) = prepare::reduce(&sample.spread);
+            let (reduced, scatter) = prepare::reduce(&sample.jittered);
             let count = count(&Cloud::new(reduced, rule), &sample.exact, pieces)?;
 
             let k = count.suspected().min(last);

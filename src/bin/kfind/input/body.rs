@@ -1,4 +1,4 @@
-//! Parts the rows of data from what people write around them: titles, a header, units and totals.
+//! Separates the rows of data from what surrounds them: titles, a header, units and totals.
 
 use super::cell::{Cell, Number};
 use crate::options::Input;
@@ -6,7 +6,7 @@ use crate::table::{Column, Record};
 use crate::{Result, counted};
 
 /// How many rows at either end are searched.
-const PROBE: usize = 20;
+const PROBED_ROWS: usize = 20;
 
 const SUMMARIES: [&str; 7] = [
     "total",
@@ -19,7 +19,7 @@ const SUMMARIES: [&str; 7] = [
 ];
 
 /// The columns, and at least one row with a cell for each.
-pub fn unframe(
+pub fn extract(
     mut rows: Vec<Record>,
     delimiter: u8,
     input: &Input,
@@ -29,17 +29,17 @@ pub fn unframe(
         rows.drain(..titles);
         notes.push(format!("what is above line {} is left out", rows[0].line));
     }
-    while let Some(reason) = closing_row(&rows) {
+    while let Some(reason) = footer_reason(&rows) {
         let last = rows.pop().expect("there is a last row");
         notes.push(format!("line {} is left out: {reason}", last.line));
     }
-    even_out(&mut rows, delimiter)?;
+    equalize_widths(&mut rows, delimiter)?;
 
     let width = rows[0].cells.len();
     let has_header = input.header.map_or_else(|| has_header(&rows), Ok)?;
     let header = has_header.then(|| rows.remove(0));
     if let Some(header) = &header {
-        if gives_units(&rows) {
+        if starts_with_units(&rows) {
             let line = rows.remove(0).line;
             notes.push(format!(
                 "line {line} is left out: it holds words where the rest has numbers"
@@ -68,19 +68,22 @@ pub fn unframe(
     Ok(((0..width).map(named).collect(), rows))
 }
 
-fn filled(record: &Record) -> Vec<Cell<'_>> {
+fn filled_cells(record: &Record) -> Vec<Cell<'_>> {
     let texts = record.texts().filter(|text| !text.is_empty());
     texts.map(Cell::new).collect()
 }
 
 fn count_numbers(record: &Record) -> usize {
-    filled(record).into_iter().filter_map(Cell::number).count()
+    filled_cells(record)
+        .into_iter()
+        .filter_map(Cell::number)
+        .count()
 }
 
-/// How many rows stand above the table, if that is plain. Its header is the fullest row of words
-/// alone, and each row above that starts with a word and has fewer cells filled, or is a comment.
+/// The number of title rows above the header, or 0 if in doubt. The header is the fullest row of
+/// text alone. A title is a comment, or starts with text and has fewer cells filled.
 fn title_rows(records: &[Record], input: &Input) -> usize {
-    let rows: Vec<Vec<Cell>> = records.iter().take(PROBE).map(filled).collect();
+    let rows: Vec<Vec<Cell>> = records.iter().take(PROBED_ROWS).map(filled_cells).collect();
     let is_comment = |at: usize| {
         let next_width = records.get(at + 1).map(|next| next.cells.len());
         // NumPy marks its header as a comment too, but that is as wide as the numbers below it.
@@ -120,7 +123,7 @@ fn title_rows(records: &[Record], input: &Input) -> usize {
 }
 
 /// Why the last row is not data, if it is not.
-fn closing_row(rows: &[Record]) -> Option<&'static str> {
+fn footer_reason(rows: &[Record]) -> Option<&'static str> {
     let (last, above) = rows.split_last().filter(|(_, above)| above.len() > 1)?;
     let is_unique = |index: usize| {
         above
@@ -138,12 +141,13 @@ fn closing_row(rows: &[Record]) -> Option<&'static str> {
             }
     });
     // A word among the data is no summary, however it reads.
-    let words = filled(last).len() - count_numbers(last);
+    let words = filled_cells(last).len() - count_numbers(last);
     // A name with no values beside it is a row like any other.
     let usual = &above[above.len() / 2];
     let is_out_of_place = last.cells.len() < usual.cells.len()
         || (Cell::new(usual.text(0)).number().is_some() && !last.text(0).is_empty());
-    let is_remark = filled(last) == [Cell::Text] && filled(usual).len() > 1 && is_out_of_place;
+    let is_remark =
+        filled_cells(last) == [Cell::Text] && filled_cells(usual).len() > 1 && is_out_of_place;
     if (names_summary && words == 1) || holds_sums(last, above) {
         Some("it sums up the others")
     } else {
@@ -180,7 +184,7 @@ fn holds_sums(last: &Record, above: &[Record]) -> bool {
             let mut near = above
                 .iter()
                 .rev()
-                .take(PROBE)
+                .take(PROBED_ROWS)
                 .filter_map(|row| value(row, index));
             let sum = || {
                 above
@@ -197,8 +201,8 @@ fn holds_sums(last: &Record, above: &[Record]) -> bool {
     above.len() >= 5 && sums >= 2 && 2 * sums > count_numbers(last)
 }
 
-/// Gives every row as many cells as the first has, where only empty cells at its end are at stake.
-fn even_out(rows: &mut [Record], delimiter: u8) -> Result<()> {
+/// Gives every row the width of the first, by adding or dropping empty cells at its end.
+fn equalize_widths(rows: &mut [Record], delimiter: u8) -> Result<()> {
     let (first, rest) = rows.split_first_mut().ok_or("there are no rows")?;
     // R writes no cell above the names of the rows.
     let has_row_names = |row: &Record| {
@@ -249,7 +253,7 @@ fn even_out(rows: &mut [Record], delimiter: u8) -> Result<()> {
     Ok(())
 }
 
-/// Judges the first row by its cells above numbers. Where it could be either, the user must say.
+/// Decides by the first row's cells in the numeric columns. It is an error if they are ambiguous.
 fn has_header(records: &[Record]) -> Result<bool> {
     let (first, rest) = (&records[0], &records[1..]);
     let numbers_in = |index| {
@@ -259,7 +263,7 @@ fn has_header(records: &[Record]) -> Result<bool> {
     let is_numeric = |&index: &usize| {
         let has_words = || {
             rest.iter()
-                .take(PROBE)
+                .take(PROBED_ROWS)
                 .filter(|row| Cell::new(row.text(index)) == Cell::Text)
                 .count()
                 > 2
@@ -286,7 +290,7 @@ fn has_header(records: &[Record]) -> Result<bool> {
     );
 
     // Columns may be named by years, or as pandas names them: 0, 1, 2.
-    let counts_up = numbers.len() > 1 && is_run(&numbers) && {
+    let counts_up = numbers.len() > 1 && are_consecutive(&numbers) && {
         let is_whole =
             |&index: &usize| numbers_in(index).all(|number| number.any_value().fract() == 0.0);
         numbers.len() > 2 || !numeric.iter().all(is_whole)
@@ -304,12 +308,12 @@ fn has_header(records: &[Record]) -> Result<bool> {
 }
 
 /// Whether these are whole numbers, each one more than the last.
-pub fn is_run(numbers: &[f64]) -> bool {
+pub fn are_consecutive(numbers: &[f64]) -> bool {
     (numbers.windows(2)).all(|pair| pair[0].fract() == 0.0 && pair[1] - pair[0] == 1.0)
 }
 
 /// Whether the first row has no numbers, and a word where the next has one.
-fn gives_units(body: &[Record]) -> bool {
+fn starts_with_units(body: &[Record]) -> bool {
     let [first, second, ..] = body else {
         return false;
     };

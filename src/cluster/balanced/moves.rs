@@ -1,4 +1,4 @@
-//! The cheapest way for a cluster to pass one of its rows to each of its neighbours.
+//! The cheapest row to move from a cluster to each of its neighbours: the arcs of the flow network.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -7,20 +7,20 @@ use super::shortlists::Shortlists;
 
 /// A row or a node at some cost. A [`BinaryHeap`] gives the cheapest first.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Cheapest {
+pub(super) struct HeapEntry {
     pub cost: f64,
     pub index: u32,
 }
 
-impl Eq for Cheapest {}
+impl Eq for HeapEntry {}
 
-impl Ord for Cheapest {
+impl Ord for HeapEntry {
     fn cmp(&self, other: &Self) -> Ordering {
         (other.cost.total_cmp(&self.cost)).then(other.index.cmp(&self.index))
     }
 }
 
-impl PartialOrd for Cheapest {
+impl PartialOrd for HeapEntry {
     fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
         Some(self.cmp(other))
     }
@@ -28,20 +28,20 @@ impl PartialOrd for Cheapest {
 
 /// The rows of one cluster, by what it adds to their cost to go to each other cluster on their lists.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Exits {
+pub(super) struct MoveQueues {
     /// In rising order.
     neighbours: Vec<u32>,
     /// For each neighbour. Rows that have left are dropped when they come to the top.
-    queues: Vec<BinaryHeap<Cheapest>>,
+    queues: Vec<BinaryHeap<HeapEntry>>,
     /// The top of each queue, or infinity, side by side for the search that reads them all.
     costs: Vec<f64>,
     /// Rows that are not in the queues yet. Many clusters are never searched.
-    arrivals: Vec<u32>,
+    pending: Vec<u32>,
 }
 
-impl Exits {
-    pub(super) fn arrive(&mut self, row: u32) {
-        self.arrivals.push(row);
+impl MoveQueues {
+    pub(super) fn add_row(&mut self, row: u32) {
+        self.pending.push(row);
     }
 
     /// Each neighbour of this `cluster`, with the least that it costs to pass it a row.
@@ -50,11 +50,11 @@ impl Exits {
         cluster: u32,
         lists: &Shortlists,
     ) -> impl Iterator<Item = (u32, f64)> {
-        while let Some(row) = self.arrivals.pop() {
+        while let Some(row) = self.pending.pop() {
             let here = lists.cost(row as usize, cluster);
             for (neighbour, there) in lists.of(row as usize).filter(|entry| entry.0 != cluster) {
                 let (place, cost) = (self.place_of(neighbour), there - here);
-                self.queues[place].push(Cheapest { cost, index: row });
+                self.queues[place].push(HeapEntry { cost, index: row });
                 self.costs[place] = self.costs[place].min(cost);
             }
         }
@@ -65,7 +65,7 @@ impl Exits {
     }
 
     /// Gives the cheapest row to `neighbour`, in `labels`, and returns it.
-    pub(super) fn pass_to(
+    pub(super) fn move_cheapest_to(
         &mut self,
         neighbour: u32,
         lists: &Shortlists,

@@ -5,7 +5,7 @@ use crate::options::Input;
 use crate::table::{Column, Layout};
 
 /// Last words of the names of columns whose numbers only tell rows apart.
-const CODES: [&str; 12] = [
+const ID_WORDS: [&str; 12] = [
     "id", "uuid", "key", "code", "zip", "zipcode", "postcode", "plz", "phone", "sku", "rowid",
     "rownames",
 ];
@@ -18,11 +18,11 @@ const CLASSES: [&str; 5] = ["class", "label", "target", "cluster", "category"];
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It must be clustered by.
-    Wanted,
+    Required,
     /// It is clustered by if it holds measurements.
-    Open,
+    Auto,
     /// It is not clustered by, but its text may describe the clusters.
-    Passed,
+    Descriptive,
     Ignored,
 }
 
@@ -42,14 +42,21 @@ pub fn roles(all: &[Column], input: &Input, saved: Option<&Layout>) -> Result<Ve
             Vec::new(),
         ),
     };
-    let is_open = saved.is_none() && input.columns.is_empty();
-    let mut roles = vec![if is_open { Role::Open } else { Role::Passed }; all.len()];
-    wanted.iter().for_each(|&index| roles[index] = Role::Wanted);
-    ignored
-        .iter()
-        .for_each(|&index| roles[index] = Role::Ignored);
+    let is_auto = saved.is_none() && input.columns.is_empty();
+    let default = if is_auto {
+        Role::Auto
+    } else {
+        Role::Descriptive
+    };
+    let mut roles = vec![default; all.len()];
+    for index in wanted {
+        roles[index] = Role::Required;
+    }
+    for index in ignored {
+        roles[index] = Role::Ignored;
+    }
 
-    order.extend((0..all.len()).filter(|&index| saved.is_none() || roles[index] != Role::Wanted));
+    order.extend((0..all.len()).filter(|&index| saved.is_none() || roles[index] != Role::Required));
     Ok(order
         .into_iter()
         .map(|index| (all[index].clone(), roles[index]))
@@ -117,8 +124,8 @@ fn find_saved(all: &[Column], saved: &Layout) -> Result<Vec<usize>> {
     saved.columns.iter().map(find).collect()
 }
 
-/// Why the numbers in a column of this name are no measurements, if they are not.
-pub fn doubt_about(name: &str) -> Option<&'static str> {
+/// Why a column of this name is not clustered by, if the name suggests an id, a date or a class.
+pub fn exclusion_by_name(name: &str) -> Option<&'static str> {
     let lower = name.to_lowercase();
     let last_word = lower
         .rsplit(|c: char| !c.is_alphanumeric())
@@ -126,7 +133,7 @@ pub fn doubt_about(name: &str) -> Option<&'static str> {
         .unwrap_or("");
     // `CustomerID` is an id, and `humid` is not.
     let stem = name.strip_suffix("ID").or(name.strip_suffix("Id"));
-    if CODES.contains(&last_word)
+    if ID_WORDS.contains(&last_word)
         || stem.is_some_and(|stem| stem.ends_with(char::is_lowercase))
         || ["index", "unnamed: 0"].contains(&lower.as_str())
     {

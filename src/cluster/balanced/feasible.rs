@@ -1,18 +1,18 @@
-//! Labels of the right sizes, found quickly. They need only show the flow that there is a way.
+//! A greedy labelling that meets the size bounds, as a feasible start for the flow.
 
 use ndarray::ArrayRef2;
 
-use super::sizes::Sizes;
+use super::sizes::SizeBounds;
 use crate::data::Points;
 use crate::error::Result;
 use crate::kernel::{blocks, squared_distance};
 use crate::lloyd::centre;
 
 /// Moves rows from each cluster that has too many to the nearest that have room.
-pub(super) fn spill(
+pub(super) fn make_feasible(
     points: &Points<'_>,
     centres: &ArrayRef2<f64>,
-    sizes: Sizes,
+    sizes: SizeBounds,
     labels: &mut [u32],
 ) -> Result<()> {
     let mut members = members(labels, centres.nrows());
@@ -58,7 +58,7 @@ pub(super) fn members(labels: &[u32], k: usize) -> Vec<Vec<usize>> {
 }
 
 /// Sizes within bounds that add up to the rows: those of `members`, all shifted about alike.
-fn quotas(members: &[Vec<usize>], sizes: Sizes) -> Vec<usize> {
+fn quotas(members: &[Vec<usize>], sizes: SizeBounds) -> Vec<usize> {
     let rows: usize = members.iter().map(Vec::len).sum();
     let shifted = |shift: isize| {
         members
