@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::refine::refine;
 use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float, Rng};
+use crate::data::{Dataset, Float, Rng};
 use crate::error::Result;
 use crate::init::{Initializer, KMeansPlusPlus};
 use crate::lloyd::{Fit, Solver, Stop};
@@ -39,11 +39,7 @@ impl KMeans {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(2000, 1e-5),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(2000, 1e-5)),
         }
     }
 }
@@ -62,9 +58,10 @@ impl<F: Float, I: Initializer<F>> Clusterer<F> for KMeans<I> {
     fn cluster(&self, data: &Dataset<'_, F>, k: usize) -> Result<Clustering<F>> {
         let stop = self.runs.stop;
         with_repeats_as_weights(&self.init, data, |data| {
-            self.runs.best(&self.init, data, k, |solver, start, rng| {
-                improve(solver, start, stop, rng)
-            })
+            self.runs
+                .best_clustering(&self.init, data, k, |solver, start, rng| {
+                    improve(solver, start, stop, rng)
+                })
         })
     }
 }

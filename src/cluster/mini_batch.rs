@@ -5,7 +5,7 @@ use ndarray::Array2;
 use super::refine::refine;
 use super::restarts::{Runs, shared_setters, with_repeats_as_weights};
 use super::{Clusterer, Clustering};
-use crate::data::{DEFAULT_SEED, Dataset, Float, Points, Progress, Rng, narrowed};
+use crate::data::{Dataset, Float, Points, Progress, Rng, narrowed};
 use crate::error::{Error, Result, require};
 use crate::init::{Initializer, KMeansPlusPlus, Urn, stand_in, start_centres};
 use crate::kernel::blocks;
@@ -50,11 +50,7 @@ impl MiniBatch {
     pub fn new() -> Self {
         Self {
             init: KMeansPlusPlus::new(),
-            runs: Runs {
-                stop: Stop::new(14, 0.0),
-                restarts: 1,
-                seed: DEFAULT_SEED,
-            },
+            runs: Runs::once(Stop::new(14, 0.0)),
             batch_size: None,
         }
     }
@@ -94,7 +90,7 @@ impl<I> MiniBatch<I> {
         points.check_k(k)?;
         let size = self.batch_size.unwrap_or(k.saturating_mul(96).max(5000));
         require(size > 0, "batch_size", 0.0, "at least 1")?;
-        self.runs.least(Clustering::inertia, |rng| {
+        self.runs.best_of(Clustering::inertia, |rng| {
             let seed_rows = (k * (1024 / points.dim()).clamp(4, 64)).max(2048);
             points.ensure_room_for(seed_rows)?;
             let sample = stand_in(points, seed_rows, k, rng).map(|sample| data.with_points(sample));

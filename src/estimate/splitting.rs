@@ -17,7 +17,7 @@ use crate::lloyd::{Fit, Solver, Stop};
 pub(super) const DEFAULT_LAST_K: usize = 1000;
 
 /// Runs `search` on a sample of about `size` observations, for the k in `range`.
-/// Data that is only a few spikes goes to `clusterer` instead.
+/// Data that is only a few point masses goes to `clusterer` instead.
 pub(super) fn on_sample<F: Float>(
     data: &Dataset<'_, F>,
     range: RangeInclusive<usize>,
@@ -28,8 +28,14 @@ pub(super) fn on_sample<F: Float>(
 ) -> Result<Estimate<F>> {
     ensure_room(data.points(), size)?;
     let counts = Counts::new(data.points())?;
-    if let Some(estimate) = spikes(data, &counts, &range, clusterer) {
-        return estimate;
+    if counts.is_point_masses() {
+        // No test can find these clusters, since it takes the copies of a row for one observation.
+        let k = *range.end();
+        let clustering = checked_clustering(clusterer, data, k)?;
+        let hit_limit = data.count_distinct(k + 1) > k;
+        let estimate = CurveBuilder::default().into_estimate(clustering, hit_limit)?;
+        let remark = "There are too few distinct rows to test, so each is a cluster.";
+        return Ok(estimate.with_remarks([remark.into()]));
     }
     let mut rng = Rng::new(seed);
     let sample = counts.sample(size, &mut rng);
@@ -39,7 +45,7 @@ pub(super) fn on_sample<F: Float>(
 
 /// Checks that there is memory to count `points`, and to search a sample of `size` observations.
 pub(super) fn ensure_room(points: &Points<'_>, size: usize) -> Result<()> {
-    // The sample as it is and spread, the groups being judged, and the parts cut from those.
+    // The sample as it is and jittered, the groups being tested, and the parts cut from those.
     const COPIES: usize = 6;
     points.ensure_room_to_search(COPIES * points.len().min(size.saturating_mul(2)))
 }
@@ -60,25 +66,6 @@ pub(super) fn with_pairs_joined(fit: &Fit, pairs: impl Iterator<Item = [usize; 2
     let untouched = (0..fit.k()).filter(|cluster| !taken.contains(cluster));
     centres.extend(untouched.map(|cluster| fit.centres.row(cluster).to_owned()));
     stacked(&centres)
-}
-
-/// The estimate for a few isolated values: as many clusters as the range
-/// allows. No test can tell this, since it takes the copies for one observation each.
-fn spikes<F: Float>(
-    data: &Dataset<'_, F>,
-    counts: &Counts<'_>,
-    range: &RangeInclusive<usize>,
-    clusterer: &dyn Clusterer<F>,
-) -> Option<Result<Estimate<F>>> {
-    counts.is_spikes().then(|| {
-        let k = *range.end();
-        let clustering = checked_clustering(clusterer, data, k)?;
-        let estimate =
-            Trail::default().into_estimate(clustering, data.count_distinct(k + 1) > k)?;
-        Ok(estimate.with_remarks([
-            "There are too few distinct rows to test, so each is a cluster.".into(),
-        ]))
-    })
 }
 
 /// Fits every row from `centres`, or afresh if there are fewer than `least` of them.
@@ -104,9 +91,9 @@ pub(super) const CONVERGE: Stop = Stop::new(100, 1e-5);
 
 /// The curve of a search that may come to the same k more than once. The last visit stands.
 #[derive(Debug, Default)]
-pub(super) struct Trail(BTreeMap<usize, CurvePoint>);
+pub(super) struct CurveBuilder(BTreeMap<usize, CurvePoint>);
 
-impl Trail {
+impl CurveBuilder {
     pub(super) fn record(&mut self, k: usize, inertia: f64, score: f64) {
         self.0.insert(k, CurvePoint::new(k, inertia, score));
     }

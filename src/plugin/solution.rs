@@ -1,4 +1,4 @@
-//! Runs of k-means that cost no more than their centres: from a given start, or at every k.
+//! Runs of k-means that return centres without labels: from a given start, or at every k.
 
 use std::marker::PhantomData;
 use std::ops::RangeInclusive;
@@ -8,7 +8,6 @@ use ndarray::{Array2, ArrayRef2};
 use crate::cluster::Clustering;
 use crate::data::{Dataset, Float, Rng, narrowed};
 use crate::error::Result;
-use crate::estimate::counts::Counts;
 use crate::estimate::range::KRange;
 use crate::estimate::sweep::Sweep;
 use crate::lloyd::{Fit, Solver, Stop};
@@ -40,6 +39,7 @@ impl<F: Float> Solution<F> {
     }
 
     /// The clustering that these centres give to `data`, with the stop reason of their run.
+    /// A centre that is nearest to no row of `data` is moved onto a far row.
     ///
     /// # Errors
     /// If `data` has another number of columns, or fewer distinct rows than there are centres.
@@ -54,8 +54,9 @@ impl<F: Float> Solution<F> {
 
 /// A good solution at each k of `range`, in rising order, for little more than the price of one.
 ///
-/// It ends early where the distinct rows run out, but is never empty. Past 65,536 rows it starts
-/// on a sample, which `seed` draws.
+/// It ends early where the distinct rows run out, but is never empty: a range that starts beyond
+/// them gives one solution, with a centre for each. Past 65,536 distinct rows, and 128 for each k
+/// up to the last, it starts on a sample, which `seed` draws.
 ///
 /// # Errors
 /// If the range holds no k of 1 or more, the job is cancelled, or memory runs out.
@@ -66,15 +67,16 @@ pub fn sweep<F: Float>(
 ) -> Result<Vec<Solution<F>>> {
     let range = KRange::new(range).resolve(data, 1)?;
     data.points().check_k(*range.end())?;
-    let points = Counts::new(data.points())?.merged();
+    let merged = data.points().merged()?;
+    let points = merged.as_ref().unwrap_or(data.points());
     let (least, size) = (*range.start(), SAMPLE.max(range.end().saturating_mul(64)));
     let rough = if points.len() / 2 > size {
         let rows = rand::seq::index::sample(&mut Rng::new(seed), points.len(), size).into_vec();
         Sweep::over(&points.select(&rows), range)?
     } else {
-        Sweep::over(&points, range)?
+        Sweep::over(points, range)?
     };
-    let (mut sweep, mut solver) = (Sweep::default(), Solver::new(&points));
+    let (mut sweep, mut solver) = (Sweep::default(), Solver::new(points));
     for fit in rough.fits().rev() {
         // A sample can miss rows, and then ends short of the range.
         sweep.offer(solver.run(fit.at_least(least), SETTLED)?);
@@ -102,7 +104,7 @@ pub fn sweep<F: Float>(
 pub struct Refiner<'a, F> {
     data: &'a Dataset<'a, F>,
     solver: Solver<'a>,
-    /// Of the last run, or 0 if there was none or it failed.
+    /// The k of the last run, or 0 if there was none or it failed.
     k: usize,
 }
 
@@ -128,7 +130,8 @@ impl<'a, F: Float> Refiner<'a, F> {
         Ok(Solution(fit, PhantomData))
     }
 
-    /// The rows of each cluster of the last run. There are none before a run, or after a failed one.
+    /// The rows of each cluster of the last run, in no particular order. There are none before a
+    /// run, or after a failed one.
     pub fn members(&self) -> Vec<Vec<usize>> {
         match self.k {
             0 => Vec::new(),

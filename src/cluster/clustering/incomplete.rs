@@ -1,11 +1,11 @@
-//! Rows with missing cells, judged by the cells that they have.
+//! Rows with missing cells, assigned by the cells that they have.
 
 use std::collections::BTreeMap;
 
 use ndarray::{ArrayRef2, Axis};
 
 use super::sites::{Anchors, Sites};
-use super::{Assignment, Clustering};
+use super::{Assignment, Clustering, ZeroRows};
 use crate::data::columns::Columns;
 use crate::data::{Float, Transform, widened};
 use crate::error::{Error, Result, ensure_memory};
@@ -48,9 +48,10 @@ impl<F: Float> Clustering<F> {
             let columns = (0..data.ncols()).filter(|column| gaps.binary_search(column).is_err());
             let (columns, values) = (Vec::from_iter(columns), data.select(Axis(0), &rows));
             let found = match (gaps.len(), columns.len()) {
-                (0, _) => self.assign_directed(&values)?,
+                (0, _) => self.assign_unless_zero(&values)?,
                 (_, 0) => continue,
-                _ => (self.within(&columns)).assign_directed(&values.select(Axis(1), &columns))?,
+                _ => (self.restricted_to(&columns))
+                    .assign_unless_zero(&values.select(Axis(1), &columns))?,
             };
             (rows.into_iter().zip(found)).for_each(|(row, found)| assigned[row] = found);
         }
@@ -58,23 +59,22 @@ impl<F: Float> Clustering<F> {
     }
 
     /// As [`assign`](Self::assign), with `None` for a row that has no direction.
-    pub(super) fn assign_directed(&self, data: &ArrayRef2<F>) -> Result<Vec<Option<Assignment>>> {
-        let is_directional = self.transforms.last() == Some(&Transform::Normalize);
-        let assigned = self.map_neighbours(
-            data,
-            2,
-            |_| false,
-            |row, nearest, assigned| {
-                let is_lost = is_directional && row.iter().all(|&value| value == 0.0);
-                assigned.push((!is_lost).then(|| self.assignment(row, nearest)));
-            },
-        )?;
+    pub(super) fn assign_unless_zero(
+        &self,
+        data: &ArrayRef2<F>,
+    ) -> Result<Vec<Option<Assignment>>> {
+        let is_spherical = self.is_spherical();
+        let assigned =
+            self.map_neighbours(data, 2, ZeroRows::Allow, |row, nearest, assigned| {
+                let is_zero = is_spherical && row.iter().all(|&value| value == 0.0);
+                assigned.push((!is_zero).then(|| self.assignment(row, nearest)));
+            })?;
         let are_finite = (assigned.iter().flatten()).all(|row| row.distance.is_finite());
         are_finite.then_some(assigned).ok_or(Error::Overflow)
     }
 
     /// Enough of this model to assign rows that have only the given columns.
-    fn within(&self, columns: &[usize]) -> Self {
+    fn restricted_to(&self, columns: &[usize]) -> Self {
         let pick = |values: &[f64]| columns.iter().map(|&column| values[column]).collect();
         let narrowed = |transform: &Transform| match transform {
             Transform::Rescale { offset, exponent } => Transform::Rescale {
@@ -89,9 +89,10 @@ impl<F: Float> Clustering<F> {
         };
         let transforms: Vec<Transform> = self.transforms.iter().map(narrowed).collect();
         let sites = |sites: &Sites<F>| {
-            let shown = sites.shown.select(Axis(1), columns);
-            let working = (transforms.iter()).fold(widened(&shown), |sites, map| map.apply(&sites));
-            Sites::from_parts(shown, working)
+            let original = sites.original.select(Axis(1), columns);
+            let working =
+                (transforms.iter()).fold(widened(&original), |sites, map| map.apply(&sites));
+            Sites::from_parts(original, working)
         };
         let anchors = self.anchors.as_ref().map(|anchors| Anchors {
             sites: sites(&anchors.sites),

@@ -2,9 +2,9 @@
 
 use ndarray::{Array2, ArrayRef1, ArrayRef2};
 
-use super::Clustering;
 use super::assemble::cluster_sums;
 use super::sites::Anchors;
+use super::{Clustering, ZeroRows};
 use crate::data::{Float, Points, Transform, bring_into_range, checked_rows, checked_weights};
 use crate::error::{Error, Result, ensure_memory};
 use crate::kernel::pairwise::Panel;
@@ -19,7 +19,7 @@ impl<F: Float> Clustering<F> {
     /// If `data` is not finite or has another number of columns than the model, or if a
     /// [`Cosine`](crate::adapt::Cosine) model is given a row of zeros.
     pub fn predict(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        self.label_rows(data, |_| true)
+        self.label_rows(data, ZeroRows::Refuse)
     }
 
     /// The distance, not squared, from each row of `data` to each centre: an n × k table.
@@ -90,12 +90,12 @@ impl<F: Float> Clustering<F> {
     /// Also if the weights are not one a row, finite, non-negative and not all zero.
     pub fn score_weighted(&self, data: &ArrayRef2<F>, weights: &ArrayRef1<F>) -> Result<f64> {
         let weights = checked_weights(weights, data.nrows())?;
-        let counts = |row: usize| weights[row] > 0.0;
+        let is_counted = |row: usize| weights[row] > 0.0;
         let mut scaled = weights.clone();
         let exponent = bring_into_range(&mut scaled);
-        let points = Points::new(self.working_rows(data, counts)?, Some(scaled.into()));
+        let points = Points::new(self.working_rows(data, is_counted)?, Some(scaled.into()));
         if weights.contains(&0.0) {
-            let counted: Vec<usize> = (0..points.len()).filter(|&row| counts(row)).collect();
+            let counted: Vec<usize> = (0..points.len()).filter(|&row| is_counted(row)).collect();
             return self.inertia_of(&points.select(&counted), exponent);
         }
         self.inertia_of(&points, exponent)
@@ -126,15 +126,10 @@ impl<F: Float> Clustering<F> {
         Ok(rows.view().to_owned())
     }
 
-    /// As [`predict`](Self::predict), but a row without a direction gets a label too.
-    pub(crate) fn label_any(&self, data: &ArrayRef2<F>) -> Result<Vec<usize>> {
-        self.label_rows(data, |_| false)
-    }
-
-    fn label_rows(
+    pub(super) fn label_rows(
         &self,
         data: &ArrayRef2<F>,
-        counts: impl Fn(usize) -> bool + Sync,
+        zero_rows: ZeroRows,
     ) -> Result<Vec<usize>> {
         let label = |rows: Rows<'_>| match Packed::suits(&rows, self.anchors().nrows()) {
             true => self.label_few(&rows),
@@ -144,7 +139,7 @@ impl<F: Float> Clustering<F> {
             return Ok(label(self.checked_rows(data)?));
         }
         let block = blocks::rows_per_block(data.ncols(), 0).min(4096);
-        self.map_blocks(data, block, counts, label)
+        self.map_blocks(data, block, zero_rows, label)
     }
 
     /// Joins what `job` gives for each `block` rows of `data`, in working coordinates. A block stays
@@ -153,16 +148,17 @@ impl<F: Float> Clustering<F> {
         &self,
         data: &ArrayRef2<F>,
         block: usize,
-        counts: impl Fn(usize) -> bool + Sync,
+        zero_rows: ZeroRows,
         job: impl Fn(Rows<'_>) -> Vec<T> + Sync,
     ) -> Result<Vec<T>> {
         let rows = self.checked_rows(data)?;
         let (len, dim, values) = (rows.len(), rows.dim(), rows.view::<F>());
         let values = values.as_slice().expect("checked rows are row-major");
         let work = blocks::work(len, 2 * dim, self.anchors().nrows());
+        let is_counted = |_| zero_rows == ZeroRows::Refuse;
         let parts = blocks::map(blocks::ranges(len, block), work, |range| {
             let rows = Rows::new(&values[range.start * dim..range.end * dim], dim);
-            transformed::<F>(&self.transforms, rows, range.start, &counts).map(&job)
+            transformed::<F>(&self.transforms, rows, range.start, is_counted).map(&job)
         });
         let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
         let mut joined = Vec::with_capacity(parts.iter().map(Vec::len).sum());
@@ -170,18 +166,18 @@ impl<F: Float> Clustering<F> {
         Ok(joined)
     }
 
-    /// `data`, checked, in the coordinates that distances are measured in. Only a row that
-    /// `counts` is refused for having no direction.
+    /// `data`, checked, in the coordinates that distances are measured in. A row of zeros is
+    /// refused only if it `is_counted`.
     pub(crate) fn working_rows<'a>(
         &self,
         data: &'a ArrayRef2<F>,
-        counts: impl Fn(usize) -> bool,
+        is_counted: impl Fn(usize) -> bool,
     ) -> Result<Rows<'a>> {
         let rows = self.checked_rows(data)?;
         if !self.transforms.is_empty() {
             ensure_memory::<F>(data.len())?;
         }
-        transformed::<F>(&self.transforms, rows, 0, counts)
+        transformed::<F>(&self.transforms, rows, 0, is_counted)
     }
 
     pub(super) fn check_width(&self, data: &ArrayRef2<F>) -> Result<()> {
@@ -223,12 +219,9 @@ impl<F: Float> Clustering<F> {
     fn inertia_of(&self, points: &Points<'_>, weight_exponent: i32) -> Result<f64> {
         let labels = self.label(points);
         let inertias = cluster_sums(points, &self.centres.working, &labels).inertias;
-        let exponent = -2 * Transform::exponent(&self.transforms) - weight_exponent;
-        let inertia = libm::scalbn(inertias.iter().sum(), exponent);
-        inertia
-            .is_finite()
-            .then_some(inertia)
-            .ok_or(Error::Overflow)
+        let inertia = self.in_units(inertias.iter().sum(), weight_exponent);
+        let is_finite = inertia.is_finite();
+        is_finite.then_some(inertia).ok_or(Error::Overflow)
     }
 }
 
@@ -237,14 +230,14 @@ fn transformed<'a, F: Float>(
     transforms: &[Transform],
     mut rows: Rows<'a>,
     first: usize,
-    counts: impl Fn(usize) -> bool,
+    is_counted: impl Fn(usize) -> bool,
 ) -> Result<Rows<'a>> {
     for transform in transforms {
         let unmappable = transform.unmappable(&rows.view::<F>());
         if let Some(row) = unmappable
             .into_iter()
             .map(|row| first + row)
-            .find(|&row| counts(row))
+            .find(|&row| is_counted(row))
         {
             return Err(Error::ZeroRow { row });
         }

@@ -82,7 +82,7 @@ impl<'a> Survey<'a> {
             // The sample is held as it is and spread out, and is copied to be indexed and split.
             points.ensure_room_to_search(4 * rows + 9 * pieces.min(rows))?;
             let sample = prepare::draw(points, counts, size, rule, rng);
-            let (reduced, scatter) = prepare::reduce(&sample.spread);
+            let (reduced, scatter) = prepare::reduce(&sample.jittered);
             let cloud = Cloud::new(reduced, rule);
             loop {
                 let count = count(&cloud, &sample.exact, pieces)?;
