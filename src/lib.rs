@@ -25,6 +25,7 @@
 //! | bring in slices or nested vectors | [`table`] | |
 //! | cluster more rows than fit in memory | [`summary`] | |
 //! | score a clustering | [`metrics`] | |
+//! | write an estimator of your own | [`plugin`] | |
 //!
 //! Three open traits let every method plug into the others, yours included:
 //! [`Initializer`](init::Initializer), [`Clusterer`](cluster::Clusterer) and
@@ -32,8 +33,9 @@
 //!
 //! # What every method promises
 //!
-//! - **Reproducible.** One input and seed give the same bits on one machine, with any number of
-//!   threads. The default seed is fixed.
+//! - **Reproducible.** One version, input and seed give the same bits on one machine, with any
+//!   number of threads. The default seed is fixed. On another CPU or target, distances can differ in
+//!   their last digits, and so now and then can a result.
 //! - **Consistent.** The labels are what `predict` gives, unless a clusterer such as
 //!   [`Balanced`](cluster::Balanced) chooses its own. The inertia covers every row, and no cluster
 //!   is empty.

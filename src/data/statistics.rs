@@ -40,10 +40,10 @@ pub(crate) struct Spread {
 }
 
 impl Spread {
-    pub(crate) fn of(values: &[Weighted]) -> Self {
-        let weight: f64 = values.iter().map(|(_, weight)| weight).sum();
-        let mean = values.iter().map(|(x, w)| w * x).sum::<f64>() / weight;
-        let scatter: f64 = values.iter().map(|(x, w)| w * (x - mean).powi(2)).sum();
+    pub(crate) fn of(values: impl Iterator<Item = Weighted> + Clone) -> Self {
+        let weight: f64 = values.clone().map(|(_, weight)| weight).sum();
+        let mean = values.clone().map(|(x, w)| w * x).sum::<f64>() / weight;
+        let scatter: f64 = values.map(|(x, w)| w * (x - mean).powi(2)).sum();
         Self {
             weight,
             mean,

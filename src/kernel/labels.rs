@@ -77,3 +77,12 @@ pub(crate) fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
         bit
     })
 }
+
+/// The rows of each of `k` clusters.
+pub(crate) fn members(labels: impl Iterator<Item = usize>, k: usize) -> Vec<Vec<usize>> {
+    let mut members = vec![Vec::new(); k];
+    for (row, label) in labels.enumerate() {
+        members[label].push(row);
+    }
+    members
+}

@@ -32,7 +32,7 @@ pub(crate) use centred::Centred;
 pub(crate) use cluster_sums::ClusterSums;
 pub(crate) use distance::{distances_to_centres, squared_distance};
 pub use element::Stored;
-pub(crate) use labels::{Move, UNASSIGNED, relabel, set_bits};
+pub(crate) use labels::{Move, UNASSIGNED, members, relabel, set_bits};
 pub(crate) use moments::{Moments, Scalars};
 pub(crate) use nearest::{
     Hit, Neighbour, Neighbours, Packed, QuantisedRows, RowGroup, Search, Sketch,

@@ -51,11 +51,7 @@ impl<'a> Partition<'a> {
 
     /// The rows of each cluster.
     pub(super) fn members(&self) -> Vec<Vec<usize>> {
-        let mut members = vec![Vec::new(); self.k()];
-        for (row, &label) in self.labels.iter().enumerate() {
-            members[label as usize].push(row);
-        }
-        members
+        crate::kernel::members(self.labels.iter().map(|&label| label as usize), self.k())
     }
 }
 

@@ -48,13 +48,19 @@ mod outliers {
 
     #[test]
     fn wild_cells_make_no_clusters() {
-        let rng = &mut Rng::new(1);
-        let (clean, mut strays) = (blobs(6, 400, 5, rng), blobs(6, 12, 5, rng).rows);
-        for mut row in strays.rows_mut() {
-            let error = 10_f64.powf(2.0 + 2.0 * rng.uniform());
-            row[rng.index(5)] += error.copysign(normal(rng));
+        // In 20 columns they lie along 40 rays, on each of which a few fall together by chance.
+        let few = [(1, (400, 12, 5))];
+        let many = (1..=8).map(|seed| (seed, (800, 80, 20)));
+        for (seed, (size, wild, columns)) in few.into_iter().chain(many) {
+            let rng = &mut Rng::new(seed);
+            let clean = blobs(6, size, columns, rng);
+            let mut strays = blobs(6, wild, columns, rng).rows;
+            for mut row in strays.rows_mut() {
+                let error = 10_f64.powf(2.0 + 2.0 * rng.uniform());
+                row[rng.index(columns)] += error.copysign(normal(rng));
+            }
+            assert_found_despite(&clean, &strays);
         }
-        assert_found_despite(&clean, &strays);
     }
 
     #[test]
@@ -212,12 +218,15 @@ mod one_thing {
     }
 
     #[test]
-    fn an_s_sheet_is_not_split() {
-        assert_whole(|rng| {
-            let t = 3.0 * PI * (rng.uniform() - 0.5);
-            let point = [t.sin(), 2.0 * rng.uniform(), t.signum() * (t.cos() - 1.0)];
-            point.map(|cell| cell + 0.05 * normal(rng))
-        });
+    fn an_s_sheet_is_not_split_though_its_bends_project_to_two_peaks() {
+        for rng in &mut Vec::from_iter((0..16).map(Rng::new)) {
+            let sheet = Groups::draw(&[1200], |_| {
+                let t = 3.0 * PI * (rng.uniform() - 0.5);
+                let point = [t.sin(), 2.0 * rng.uniform(), t.signum() * (t.cos() - 1.0)];
+                point.map(|cell| cell + 0.05 * normal(rng))
+            });
+            sheet.assert_found();
+        }
     }
 
     #[test]

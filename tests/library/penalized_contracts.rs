@@ -72,6 +72,19 @@ fn the_default_cap_is_flagged() -> Result<()> {
 }
 
 #[test]
+fn hundreds_of_clear_clusters_are_found_on_a_part_of_the_rows() -> Result<()> {
+    let data = Blobs::gaussians(300, 16).size(150).generate()?.points;
+    let found = PenalizedK::new().estimate(&data)?;
+    assert_eq!(found.k(), 300);
+    assert!(
+        found
+            .trace()
+            .is_some_and(|trace| trace.rows < data.nrows() / 3)
+    );
+    Ok(())
+}
+
+#[test]
 fn groups_of_groups_show_both_levels() -> Result<()> {
     let (coarse, fine) = (
         array![[0.0, 0.0], [90.0, 0.0], [40.0, 80.0]],

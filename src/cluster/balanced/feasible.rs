@@ -50,11 +50,7 @@ pub(super) fn make_feasible(
 
 /// The rows of each of `k` clusters.
 pub(super) fn members(labels: &[u32], k: usize) -> Vec<Vec<usize>> {
-    let mut members = vec![Vec::new(); k];
-    for (row, &label) in labels.iter().enumerate() {
-        members[label as usize].push(row);
-    }
-    members
+    crate::kernel::members(labels.iter().map(|&label| label as usize), k)
 }
 
 /// Sizes within bounds that add up to the rows: those of `members`, all shifted about alike.

@@ -31,7 +31,7 @@ fn statistic(sample: &mut [Weighted], n: f64) -> Option<f64> {
         weight: total,
         mean,
         variance,
-    } = Spread::of(sample);
+    } = Spread::of(sample.iter().copied());
     let sd = (variance * n / (n - 1.0)).sqrt();
     if sample.first()?.0 == sample.last()?.0 || !sd.is_normal() {
         return None;

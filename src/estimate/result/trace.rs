@@ -17,11 +17,11 @@ use std::fmt;
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
 pub struct Trace {
-    /// The rows that were searched. Equal rows count once, and so does a knot.
+    /// The rows that were searched. Equal rows count once, and so does a microcluster.
     pub rows: usize,
     /// Those of them that were set aside, because they lie far from all others.
-    pub strays: usize,
-    /// The clusters that were then found among the strays.
+    pub outliers: usize,
+    /// The clusters that were then found among the outliers.
     pub far_groups: usize,
     /// Every grouping that was scored.
     pub levels: Vec<Level>,
@@ -90,7 +90,7 @@ pub enum Decision {
     /// Some clusters touch, but neighbours agree best with this level.
     BestScore,
     /// The rows come in small, isolated groups, which form no larger ones.
-    Knots,
+    Microclusters,
     /// The table consists of a few much repeated values.
     RepeatedValues,
 }
@@ -101,7 +101,7 @@ impl fmt::Display for Decision {
             Self::NoValley => "The data show no clusters: no valley in the density divides them.",
             Self::Valleys => "A valley in the density parts every two clusters.",
             Self::BestScore => "Some clusters touch, but neighbouring rows agree best with these.",
-            Self::Knots => "The rows come in small groups that lie far apart.",
+            Self::Microclusters => "The rows come in small groups that lie far apart.",
             Self::RepeatedValues => "The table holds a few repeated values, each a cluster.",
         })
     }

@@ -78,7 +78,7 @@ fn best_cut(line: &[Weighted]) -> Option<usize> {
 
 fn separation(line: &[Weighted], cut: usize, tolerance: Tolerance) -> f64 {
     let describe = |part: &[Weighted]| {
-        let Spread { mean, variance, .. } = Spread::of(part);
+        let Spread { mean, variance, .. } = Spread::of(part.iter().copied());
         let count = effective_size(part.iter().map(|&(_, weight)| weight));
         (mean, Side { count, variance })
     };

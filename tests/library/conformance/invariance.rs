@@ -103,7 +103,7 @@ fn changes_of_units_near_the_limit_of_what_can_be_told_apart() {
         x.slice(s![.., ..;-1]).to_owned()
     }];
     let is_included = |method: &Method<f64>| {
-        is_free_of_units(method) && !method.is("Cosine") && !method.is("GapStatistic")
+        is_free_of_units(method) && !method.is("Cosine") && !method.is("clusterer()")
     };
     check(estimators::<f64>(1..=6), is_included, |method| {
         let mut answers = BTreeSet::new();

@@ -11,6 +11,7 @@ use kfind::{Error, Result, table};
 use crate::hostile::checks::{Storable, has_blurred_rows, warranted, watched};
 use crate::hostile::dice::Dice;
 use crate::hostile::input::{Input, columns, labels, magnitude};
+use crate::hostile::known;
 use crate::hostile::methods::Chooser;
 use crate::hostile::model::use_model;
 use crate::support::{assert_consistent, assert_supported};
@@ -18,6 +19,9 @@ use crate::support::{assert_consistent, assert_supported};
 pub fn try_one<F: Storable>(dice: &mut Dice) {
     if dice.one_in(200) {
         return reach_an_engine::<F>(dice);
+    }
+    if dice.one_in(100) {
+        return known::far_groups::<F>(dice);
     }
     let columns = columns(dice);
     let input = &Input::<F>::new(dice, columns);
@@ -180,6 +184,7 @@ fn estimate<F: Storable>(input: &Input<F>, mut chooser: Chooser<'_>) {
         "k = {}",
         found.k()
     );
+    assert!(found.k() <= input.distinct_rows(usize::MAX));
     assert_supported(&found);
     F::assert_stored(&found);
     use_model(found.clustering(), input, dice);

@@ -1,5 +1,5 @@
-//! Hostile but legal input through every public entry. Each case gives a valid result, or an error
-//! that its input warrants.
+//! Hostile but legal input through every public entry. Each case gives a valid result, the right
+//! one where that is known, or an error that its input warrants.
 //!
 //! A case is made from its number alone. `KFIND_CASES=0..1000000` runs more than the default share,
 //! and `KFIND_CASES=17..18` repeats case 17 and prints its input.
@@ -9,6 +9,7 @@ mod dice;
 mod entries;
 mod found;
 mod input;
+mod known;
 mod methods;
 mod model;
 

@@ -140,6 +140,14 @@ fn assert_explains<F: Float>(
     if let Some((assigned, labels)) = accepted(model.assign(batch), labels) {
         assert!(assigned.iter().map(|row| &row.label).eq(labels) && assigned.iter().all(is_sound));
     }
+    if let Some((tally, labels)) = accepted(model.tally(batch), labels) {
+        let count = |cluster| labels.iter().filter(|&&label| label == cluster).count();
+        let sizes = Vec::from_iter((0..model.k()).map(count));
+        match model.clone().with_tally(&tally) {
+            Ok(counted) => assert_eq!(counted.sizes(), sizes),
+            Err(error) => assert!(sizes.contains(&0) || error == Error::Overflow, "{error}"),
+        }
+    }
     let count = dice.pick(&[0, 1, 5, usize::MAX]);
     if let Some((exemplars, labels)) = accepted(model.exemplars(batch, count), labels) {
         assert_eq!(exemplars.len(), model.k());

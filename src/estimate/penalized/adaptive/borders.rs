@@ -6,7 +6,8 @@ use super::cloud::{self, Cloud, Cluster};
 use super::line::Line;
 use super::mechanism::Mechanism;
 use super::thresholds::{
-    FEW_ROWS, MINOR, NARROW, PARTED, PLAIN, RIVALS, SIGNIFICANT, WIDE_APART, WRAPPED,
+    CLEAR_SEPARATION, FEW_ROWS, MINOR, NARROW, PLAIN_SEPARATION, SIGNIFICANT, TESTED_NEIGHBOURS,
+    WIDE_SEPARATION, WRAPPED,
 };
 use super::{geodesic, mixture};
 use crate::data::statistics::weighted_quantile;
@@ -31,7 +32,7 @@ pub(super) struct Border {
 
 /// The clusters of one grouping, and how they adjoin.
 #[derive(Debug)]
-pub(super) struct Map<'c> {
+pub(super) struct Partition<'c> {
     cloud: &'c Cloud<'c>,
     pub labels: Vec<usize>,
     pub clusters: Vec<Cluster>,
@@ -39,7 +40,7 @@ pub(super) struct Map<'c> {
     links: Vec<BTreeMap<usize, f64>>,
 }
 
-impl<'c> Map<'c> {
+impl<'c> Partition<'c> {
     pub(super) fn new(cloud: &'c Cloud<'c>, labels: &[usize]) -> Self {
         let members = cloud::members(labels);
         let labels = cloud::labels(&members, cloud.len());
@@ -59,7 +60,7 @@ impl<'c> Map<'c> {
         self.links[a].get(&b).copied().unwrap_or(0.0)
     }
 
-    /// Each cluster with the [`RIVALS`] that it has most links to, and with the nearest.
+    /// Each cluster with the [`TESTED_NEIGHBOURS`] that it has most links to, and with the nearest.
     fn pairs(&self) -> Vec<[usize; 2]> {
         let (k, dim) = (self.clusters.len(), self.cloud.points.dim());
         let pairs = blocks::map(0..k, 8 * blocks::work(k, dim, k), |own| {
@@ -72,7 +73,7 @@ impl<'c> Map<'c> {
             let nearest = others.min_by_key(|&other| distance(other).to_bits());
             let rivals = linked
                 .iter()
-                .take(RIVALS)
+                .take(TESTED_NEIGHBOURS)
                 .map(|link| *link.0)
                 .chain(nearest);
             Vec::from_iter(rivals.map(|other| [own.min(other), own.max(other)]))
@@ -112,7 +113,7 @@ impl<'c> Map<'c> {
             let counts = a.min(b) < FEW_ROWS && self.cloud.rule.uses(Mechanism::SmallClusters);
             // One or two rows have no spread to be apart by.
             let freedom = (1.0 - 2.0 / a.min(b)).max(0.0);
-            let excess = (border.separation - WIDE_APART).clamp(0.0, 2.0);
+            let excess = (border.separation - WIDE_SEPARATION).clamp(0.0, 2.0);
             if counts { freedom * excess } else { 0.0 }
         };
         (
@@ -124,8 +125,23 @@ impl<'c> Map<'c> {
     /// Whether the rows form a chain that winds through space, as overlapping windows do, and it
     /// runs across this border. Its stretches lie wide apart, but nothing parts them.
     fn is_chained(&self, [a, b]: [usize; 2]) -> bool {
-        let crosses = |&row: &usize| self.cloud.graph.beside(row).any(|to| self.labels[to] == b);
+        let crosses = |&row: &usize| {
+            self.cloud
+                .graph
+                .mutual_neighbours(row)
+                .any(|to| self.labels[to] == b)
+        };
         self.cloud.is_chain && self.clusters[a].rows.iter().any(crosses)
+    }
+
+    fn add_third_party_rows(&self, line: &mut Line, pair @ [a, b]: [usize; 2]) {
+        if line.separation() < CLEAR_SEPARATION && self.cloud.rule.uses(Mechanism::ThirdPartyRows) {
+            let adjoins_both =
+                |other: &usize| !pair.contains(other) && self.links([b, *other]) > 0.0;
+            let others = self.links[a].keys().copied().filter(adjoins_both);
+            let sides = pair.map(|cluster| &self.clusters[cluster]);
+            line.add_third_party_rows(self.cloud, sides, others.map(|other| &self.clusters[other]));
+        }
     }
 
     /// Whether some clusters touch, and every two that do look like Gaussians.
@@ -140,26 +156,25 @@ impl<'c> Map<'c> {
             .filter(|border| border.depth < SIGNIFICANT)
         {
             let sides @ [a, b] = border.pair.map(|cluster| &self.clusters[cluster]);
+            let mut line = Line::new(self.cloud, a, b);
+            self.add_third_party_rows(&mut line, border.pair);
             // Two Gaussians fit a skewed blob well too, but show no dip there.
-            if !(border.depth > 1.0
-                && !border.is_lopsided
-                && Line::new(self.cloud, a, b).has_two_peaks())
-            {
+            if !(border.depth > 1.0 && !border.is_lopsided && line.has_two_peaks()) {
                 return false;
             }
             touching.push(sides);
         }
         // A bend crowds the ends of a projection, but not those of the way along the links.
         let is_no_bend = |&sides: &[&Cluster; 2]| {
-            let along_links = geodesic::marks(self.cloud, &self.labels, sides);
-            along_links.is_none_or(|sides| mixture::advantage(&sides) > 0.0)
+            let along_links = geodesic::projected(self.cloud, &self.labels, sides);
+            along_links.is_none_or(|sides| mixture::log_likelihood_ratio(&sides, &[]) > 0.0)
         };
         !touching.is_empty() && (self.is_plain() || touching.iter().all(is_no_bend))
     }
 
     fn border(&self, pair @ [a, b]: [usize; 2]) -> Border {
         let (cloud, sides) = (self.cloud, pair.map(|cluster| &self.clusters[cluster]));
-        let line = Line::new(cloud, sides[0], sides[1]);
+        let mut line = Line::new(cloud, sides[0], sides[1]);
         let separation = line.separation();
         let width = self.links(pair) / self.links([a, a]).min(self.links([b, b]));
         let overlap = line.overlap();
@@ -174,8 +189,9 @@ impl<'c> Map<'c> {
         } else if may_bend && width < WRAPPED && overlap > WRAPPED {
             along_links()
         } else {
+            self.add_third_party_rows(&mut line, pair);
             // A bend crowds the rows at the ends of a projection, which passes for a valley.
-            let may_be_bend = may_bend && separation < 2.0 * PARTED;
+            let may_be_bend = may_bend && separation < 2.0 * CLEAR_SEPARATION;
             match line.depth() {
                 depth if may_be_bend && depth > 0.0 => depth.min(along_links()),
                 depth => depth,
@@ -233,7 +249,7 @@ impl<'c> Map<'c> {
             .filter(|cluster| cluster.observations >= FEW_ROWS);
         let variances = sizeable.map(Cluster::variance);
         variances.clone().fold(0.0, f64::max)
-            > PARTED * PARTED * variances.fold(f64::INFINITY, f64::min)
+            > CLEAR_SEPARATION * CLEAR_SEPARATION * variances.fold(f64::INFINITY, f64::min)
     }
 
     /// Whether the clusters' halves lie, on average, no further apart than those of a Gaussian.
@@ -251,8 +267,8 @@ impl<'c> Map<'c> {
                 return 0.0;
             }
             let line = Line::new(cloud, &cloud.cluster(first), &cloud.cluster(second));
-            cluster.weight * line.separation().min(PARTED)
+            cluster.weight * line.separation().min(CLEAR_SEPARATION)
         });
-        separations.iter().sum::<f64>() < PLAIN * points.total_weight()
+        separations.iter().sum::<f64>() < PLAIN_SEPARATION * points.total_weight()
     }
 }

@@ -3,20 +3,20 @@
 //! Blobs and shapes are found by joining the pieces with the shortest description. Real data has
 //! structure at every scale, so its pieces chain, and there the best-scoring level is the answer.
 
-use super::borders::Map;
+use super::borders::Partition;
 use super::cloud::{self, Cloud};
-use super::count::Count;
 use super::levels::Levels;
 use super::mechanism::Mechanism;
 use super::reading::read;
 use super::score::{Score, Scorer};
+use super::search::Grouping;
 use super::thresholds::{BULK, CHANCE_AGREEMENT, CLEAR, CONTENDERS, EVERY_LEVEL, SIGNIFICANT, TIE};
 use crate::error::Result;
 use crate::estimate::{Decision, Level, Reading, Trace};
 use crate::lloyd::flat;
 
 /// The clusters of `cloud`, from a sweep up to `pieces`.
-pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
+pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Grouping> {
     let (mut levels, scorer) = (Levels::new(cloud, pieces)?, Scorer::new(cloud));
     let scored = score_levels(&mut levels, &scorer);
     let mut contenders = Vec::from_iter(scored.iter().filter(|(level, _)| level.k > 1));
@@ -44,11 +44,11 @@ pub(super) fn choose(cloud: &Cloud<'_>, pieces: usize) -> Result<Count> {
         _ => Decision::BestScore,
     };
     let finest = scored.last().map_or(1, |(level, _)| level.k);
-    Ok(Count {
+    Ok(Grouping {
         groups: cloud::members(&labels),
         pieces: (!is_round && cloud.rule.uses(Mechanism::Anchors)).then(|| levels.pieces.clone()),
         reading: best,
-        merit: score.of_any_shape,
+        shape_free_score: score.shape_free,
         scatter: levels.scatter(finest.max(2 * best.k)),
         trace: Trace {
             levels: scored.into_iter().map(|(level, _)| level).collect(),
@@ -117,5 +117,5 @@ fn is_shown_by_centres(
     same == labels.len()
         || (same as f64 > BULK * labels.len() as f64
             && scorer.score(&nearest).total > score.total - TIE / 10.0
-            && !Map::new(cloud, labels).has_uneven_spreads())
+            && !Partition::new(cloud, labels).has_uneven_spreads())
 }

@@ -4,10 +4,10 @@ use ndarray::{Array2, aview1};
 
 use super::graph::Graph;
 use super::mechanism::Rule;
-use super::thresholds::{BULK, FLAT, KNOT, NEIGHBOURS};
+use super::thresholds::{BULK, ISOLATION, LOW_DIMENSION, NEIGHBOURS};
 use crate::data::Points;
 use crate::data::statistics::{effective_size, stratified_indices};
-use crate::kernel::{blocks, squared_distance};
+use crate::kernel::{self, blocks, squared_distance};
 
 /// A sample in `f64`, with its graph. Weights count observations.
 #[derive(Debug)]
@@ -39,7 +39,7 @@ impl<'a> Cloud<'a> {
     pub(super) fn new(points: Points<'a>, rule: Rule) -> Self {
         let graph = Graph::new(&points);
         let dimension = dimension(&points, &graph);
-        let threaded = (0..points.len()).filter(|&row| graph.beside(row).count() == 2);
+        let threaded = (0..points.len()).filter(|&row| graph.mutual_neighbours(row).count() == 2);
         Self {
             is_chain: dimension.round() > 2.0
                 && threaded.count() as f64 > BULK * points.len() as f64
@@ -74,13 +74,13 @@ impl<'a> Cloud<'a> {
     }
 
     /// Whether the rows have so few dimensions that a person would see shapes in them.
-    pub(super) fn is_flat(&self) -> bool {
-        self.dimension < FLAT
+    pub(super) fn is_low_dimensional(&self) -> bool {
+        self.dimension < LOW_DIMENSION
     }
 
     /// The factor by which distances between neighbours often differ by chance.
     pub(super) fn chance_ratio(&self) -> f64 {
-        1.0 + KNOT / self.dimension.sqrt()
+        1.0 + ISOLATION / self.dimension.sqrt()
     }
 
     /// `rows` is not empty.
@@ -110,10 +110,8 @@ impl Cluster {
 
 /// The rows of each label that has any.
 pub(super) fn members(labels: &[usize]) -> Vec<Vec<usize>> {
-    let mut members = vec![Vec::new(); labels.iter().max().map_or(0, |&last| last + 1)];
-    for (row, &label) in labels.iter().enumerate() {
-        members[label].push(row);
-    }
+    let k = labels.iter().max().map_or(0, |&last| last + 1);
+    let mut members = kernel::members(labels.iter().copied(), k);
     members.retain(|rows| !rows.is_empty());
     members
 }

@@ -80,7 +80,7 @@ impl Graph {
     }
 
     /// Those of the two nearest rows that have `row` among their own two nearest.
-    pub(super) fn beside(&self, row: usize) -> impl Iterator<Item = usize> {
+    pub(super) fn mutual_neighbours(&self, row: usize) -> impl Iterator<Item = usize> {
         let two_nearest = |row: usize| self.nearest[row].iter().take(2).map(|link| link.to);
         two_nearest(row).filter(move |&other| two_nearest(other).any(|back| back == row))
     }

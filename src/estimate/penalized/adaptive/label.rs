@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use ndarray::Array2;
 
 use super::cloud::means;
-use super::count::Count;
 use super::prepare::nearest;
-use super::thresholds::STRAY;
+use super::search::Grouping;
+use super::thresholds::OUTLYING;
 use crate::cluster::{Clustering, StopReason};
 use crate::data::statistics::weighted_quantile;
 use crate::data::{Float, Points, Transform};
@@ -23,11 +23,11 @@ use crate::lloyd::{centre, flat};
 pub(super) fn label<F: Float>(
     points: &Points<'_>,
     sample: &Points<'_>,
-    count: &Count,
+    grouping: &Grouping,
 ) -> Result<(Clustering<F>, usize)> {
-    let (groups, k) = (&count.groups, count.groups.len());
+    let (groups, k) = (&grouping.groups, grouping.groups.len());
     let centres = sites(sample, groups);
-    let (anchors, owners) = match &count.pieces {
+    let (anchors, owners) = match &grouping.pieces {
         Some(pieces) => anchors(sample, groups, pieces),
         None => (centres.clone(), Vec::from_iter(0..k)),
     };
@@ -40,7 +40,7 @@ pub(super) fn label<F: Float>(
     }
     let outliers = points.len() - inliers.iter().map(Vec::len).sum::<usize>();
 
-    if count.pieces.is_none() && outliers == 0 {
+    if grouping.pieces.is_none() && outliers == 0 {
         let (solver, fit) = refine(points, centres.clone())?;
         let starts = Points::new(Rows::new(flat(&centres), points.dim()), None);
         if starts.nearest(flat(&fit.centres)).into_iter().eq(0..k) {
@@ -53,7 +53,7 @@ pub(super) fn label<F: Float>(
     } else {
         centres.clone()
     };
-    let anchors = if count.pieces.is_some() {
+    let anchors = if grouping.pieces.is_some() {
         anchors
     } else {
         means.clone()
@@ -81,7 +81,7 @@ fn reaches(sample: &Points<'_>, groups: &[Vec<usize>], centres: &Array2<f64>) ->
     Vec::from_iter(
         radii
             .iter()
-            .map(|radius| (1.0 + STRAY).powi(2) * radius.max(typical)),
+            .map(|radius| (1.0 + OUTLYING).powi(2) * radius.max(typical)),
     )
 }
 

@@ -8,12 +8,13 @@ pub enum Mechanism {
     LargerSample,
     RepeatedValues,
     Standardizing,
-    Knots,
-    Strays,
+    Microclusters,
+    Outliers,
     FarGroups,
     Components,
     GraphLevels,
     ScoredLevels,
+    ThirdPartyRows,
     Bends,
     SmallClusters,
     Mixtures,
@@ -25,17 +26,18 @@ pub enum Mechanism {
 
 impl Mechanism {
     /// Every one, in the order of the stages.
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 18] = [
         Self::RemoteRows,
         Self::LargerSample,
         Self::RepeatedValues,
         Self::Standardizing,
-        Self::Knots,
-        Self::Strays,
+        Self::Microclusters,
+        Self::Outliers,
         Self::FarGroups,
         Self::Components,
         Self::GraphLevels,
         Self::ScoredLevels,
+        Self::ThirdPartyRows,
         Self::Bends,
         Self::SmallClusters,
         Self::Mixtures,

@@ -1,31 +1,32 @@
 //! The default rule. `docs/finding-k.md` explains it, and `thresholds` has all its numbers.
 //!
-//! 1. `prepare`, `knots`, `strays`: draw a sample, count dependent rows once, set outliers aside.
+//! 1. `prepare`, `microclusters`, `outliers`: draw a sample, count dependent rows once, and set
+//!    outliers aside.
 //! 2. `levels`: group it at every scale, by k-means and along the `graph` of neighbours.
 //! 3. `score`: ask how well neighbours agree with each level.
 //! 4. `borders`, `reading`: join the clusters of the best levels wherever no valley parts them.
 //! 5. `choose`: pick one.
 //! 6. `label`: carry it to every row.
 //!
-//! `count` runs stages 1 to 5, and `report` turns their trace into evidence.
+//! `search` runs stages 1 to 5, and `report` turns their trace into evidence.
 
 mod borders;
 mod choose;
 mod cloud;
-mod count;
 mod geodesic;
 mod graph;
-mod knots;
 mod label;
 mod levels;
 mod line;
 mod mechanism;
+mod microclusters;
 mod mixture;
+mod outliers;
 mod prepare;
 mod reading;
 mod report;
 mod score;
-mod strays;
+mod search;
 #[cfg(test)]
 mod tests;
 mod thresholds;
@@ -41,7 +42,7 @@ use crate::data::statistics::stratified_indices;
 use crate::data::{Dataset, Float, Progress, Rng, Transform};
 use crate::error::Result;
 use crate::estimate::{Estimate, Warning};
-use count::Survey;
+use search::Searched;
 
 /// The largest answer, unless a range allows more.
 const DEFAULT_LAST: usize = 1024;
@@ -53,46 +54,46 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     let (rule, points) = (options.rule, data.points());
     let last = DEFAULT_LAST.max(*options.range.resolve(data, DEFAULT_LAST)?.end());
     let mut rng = Rng::new(options.seed);
-    let survey = Survey::new(points, last, rule, &mut rng)?;
+    let searched = Searched::new(points, last, rule, &mut rng)?;
 
     // A given clusterer is promised the caller's own units, and directions have none.
     let may_standardize =
         !options.keeps_units && options.clusterer.is_none() && !points.is_spherical;
     if may_standardize && rule.uses(Mechanism::Standardizing) {
         // A few hundred rows tell whether one column dominates.
-        let kept = survey.count.groups.concat();
+        let kept = searched.grouping.groups.concat();
         let columns = |most: usize| {
             let rows = stratified_indices(kept.len(), most)
                 .into_iter()
                 .map(|place| kept[place]);
-            Columns::without_wild_cells::<F>(&survey.rows.select(&Vec::from_iter(rows)))
+            Columns::without_wild_cells::<F>(&searched.rows.select(&Vec::from_iter(rows)))
         };
         if let Some(column) = prepare::dominant_column(&columns(256)) {
             let transform = Transform::Standardize(columns(kept.len()));
             let standardized = data.transformed(transform.clone())?;
-            let other = Survey::new(standardized.points(), last, rule, &mut rng)?;
-            if other.count.is_clearer_than(&survey.count) {
+            let other = Searched::new(standardized.points(), last, rule, &mut rng)?;
+            if other.grouping.is_clearer_than(&searched.grouping) {
                 let found = answer(options, &standardized, other)?.preceded_by(&transform);
                 return Ok(found.with_warnings([Warning::Standardized { column }]));
             }
         }
     }
-    answer(options, data, survey)
+    answer(options, data, searched)
 }
 
-/// Brings what `survey` counted within the range, and labels every row.
+/// Brings the k that was found within the range, and labels every row.
 fn answer<F: Float, C: Clusterer<F>>(
     options: &PenalizedK<C>,
     data: &Dataset<'_, F>,
-    survey: Survey<'_>,
+    searched: Searched<'_>,
 ) -> Result<Estimate<F>> {
     let points = data.points();
     let range = options.range.resolve(data, DEFAULT_LAST)?;
-    let shown = survey.count.groups.len();
+    let shown = searched.grouping.groups.len();
     let k = shown.clamp(*range.start(), *range.end());
     let mut warnings = Vec::from_iter((k != shown).then_some(Warning::OutsideRange { shown }));
 
-    let curve = |inertia| report::curve(&survey, (k, inertia), &range);
+    let curve = |inertia| report::curve(&searched, (k, inertia), &range);
     let (clustering, curve) = if let Some(clusterer) = &options.clusterer {
         // It supplies every inertia.
         let (mut curve, mut answer) = (curve(0.0), None);
@@ -106,7 +107,7 @@ fn answer<F: Float, C: Clusterer<F>>(
         (answer.expect("the curve has the answer"), curve)
     } else {
         let (clustering, rows) = match k == shown {
-            true => label::label(points, &survey.rows, &survey.count)?,
+            true => label::label(points, &searched.rows, &searched.grouping)?,
             false => (
                 clustering_in_units(&KMeans::new().seed(options.seed), data, k)?,
                 0,
@@ -116,11 +117,11 @@ fn answer<F: Float, C: Clusterer<F>>(
         let curve = curve(clustering.inertia());
         (clustering, curve)
     };
-    let candidates = report::candidates(clustering.k(), &survey.count, &range);
+    let candidates = report::candidates(clustering.k(), &searched.grouping, &range);
     let hit_limit = clustering.k() != shown;
     Ok(Estimate::new(clustering, candidates, curve, hit_limit)?
         .with_score_name("−score of the level")
-        .with_confidence(report::confidence(&survey.count, hit_limit))
+        .with_confidence(report::confidence(&searched.grouping, hit_limit))
         .with_warnings(warnings)
-        .with_trace(survey.count.trace))
+        .with_trace(searched.grouping.trace))
 }

@@ -1,6 +1,6 @@
 //! Tests the borders of one level, and joins its clusters wherever no valley parts them.
 
-use super::borders::{Border, Map};
+use super::borders::{Border, Partition};
 use super::cloud::Cloud;
 use super::mechanism::Mechanism;
 use super::score::Scorer;
@@ -20,15 +20,15 @@ pub(super) fn read(
     scorer: &Scorer<'_>,
     labels: &[usize],
 ) -> Result<(Vec<usize>, Reading)> {
-    let (map, before) = (Map::new(cloud, labels), scorer.score(labels));
-    let (pieces, (depth, evidence)) = (map.clusters.len(), map.typical_border());
+    let (partition, before) = (Partition::new(cloud, labels), scorer.score(labels));
+    let (pieces, (depth, evidence)) = (partition.clusters.len(), partition.typical_border());
     let is_coherent = pieces > 1 && (before.agreement > CHANCE_AGREEMENT || depth > 2.0 * CLEAR);
-    let is_mixture = is_coherent && cloud.rule.uses(Mechanism::Mixtures) && map.is_mixture();
+    let is_mixture = is_coherent && cloud.rule.uses(Mechanism::Mixtures) && partition.is_mixture();
     // Cuts through evenly filled shapes can pass for valleys, unless they are many and leave blobs.
     let is_suggestive = is_coherent && evidence > SUGGESTIVE;
-    let is_plain = is_mixture || (is_suggestive && map.is_plain());
+    let is_plain = is_mixture || (is_suggestive && partition.is_plain());
     let is_no_shape =
-        !cloud.is_flat() || evidence > SIGNIFICANT || (is_plain && pieces > NEIGHBOURS);
+        !cloud.is_low_dimensional() || evidence > SIGNIFICANT || (is_plain && pieces > NEIGHBOURS);
     let is_trusted = is_mixture || (is_suggestive && is_no_shape);
 
     let significant = (SIGNIFICANT.powi(2) + 2.0 * (pieces as f64 / 2.0).ln()).sqrt();
@@ -38,19 +38,20 @@ pub(super) fn read(
     // Beside a blob, a light and wide piece is its tail or noise, unless it proves otherwise.
     let must_prove = |border: &Border| !is_trusted || (is_plain && !is_mixture && border.is_fringe);
     let is_unproved = |border: &Border| must_prove(border) && border.depth < significant;
-    let (mut map, mut borders) =
-        map.joined(|border| is_unproved(border) || (is_trusted && border.depth < weak))?;
+    let (mut partition, mut borders) =
+        partition.joined(|border| is_unproved(border) || (is_trusted && border.depth < weak))?;
 
     // Classes in real data often touch. Joining those costs score, unlike mending a cut blob.
-    let mut score = scorer.score(&map.labels);
-    let is_costly = is_trusted && !cloud.is_flat() && score.total < before.total - TIE / 2.0;
+    let mut score = scorer.score(&partition.labels);
+    let is_costly =
+        is_trusted && !cloud.is_low_dimensional() && score.total < before.total - TIE / 2.0;
     if is_costly && cloud.rule.uses(Mechanism::TouchingClasses) {
-        (map, borders) = Map::new(cloud, labels).joined(is_unproved)?;
-        score = scorer.score(&map.labels);
+        (partition, borders) = Partition::new(cloud, labels).joined(is_unproved)?;
+        score = scorer.score(&partition.labels);
     }
 
     let (k, depths) = (
-        map.clusters.len(),
+        partition.clusters.len(),
         borders.iter().map(|border| border.depth),
     );
     let reading = Reading {
@@ -63,10 +64,10 @@ pub(super) fn read(
         is_plain: if is_trusted && k == pieces {
             is_plain
         } else {
-            map.is_plain()
+            partition.is_plain()
         },
         agreement: score.agreement,
         score: score.total,
     };
-    Ok((map.labels, reading))
+    Ok((partition.labels, reading))
 }

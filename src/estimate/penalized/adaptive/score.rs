@@ -2,7 +2,9 @@
 
 use super::cloud::Cloud;
 use super::mechanism::Mechanism;
-use super::thresholds::{FLAT_MODULARITY, LEAST_ROOM, MARGIN, MODULARITY, NEIGHBOURS, PROBES};
+use super::thresholds::{
+    LEAST_ABOVE_CHANCE, LOW_DIMENSION_MODULARITY, MARGIN, MODULARITY, NEIGHBOURS, PROBES,
+};
 use crate::data::statistics::stratified_indices;
 use crate::kernel::pairwise::Panel;
 use crate::kernel::{ClusterSums, blocks, squared_distance};
@@ -21,7 +23,7 @@ pub(super) struct Score {
     /// as the cluster has, and each doubling of the rank counts alike, so it prefers no scale.
     pub agreement: f64,
     /// That, and some of the modularity: the share of links inside a cluster, beyond chance (Newman).
-    pub of_any_shape: f64,
+    pub shape_free: f64,
     /// What levels are ranked by. Where rows form no shapes it also counts their margin, which is 0
     /// on the border with the next cluster and 1 at their own centre.
     pub total: f64,
@@ -31,7 +33,7 @@ impl Score {
     /// For clusters that each lie on one spot.
     pub(super) const FULL: Self = Self {
         agreement: 1.0,
-        of_any_shape: 1.0,
+        shape_free: 1.0,
         total: 1.0,
     };
 }
@@ -107,7 +109,7 @@ impl<'c> Scorer<'c> {
         let [mut agreement, mut inside, mut margin, mut total] = [0.0; 4];
         for (row, far) in &self.probes {
             let (label, weight) = (labels[*row], points.weight(*row));
-            let fellows = sums.sizes[label] - 1;
+            let others_in_cluster = sums.sizes[label] - 1;
             let near = cloud.graph.nearest[*row].iter().map(|link| labels[link.to]);
             let far = far.iter().map(|&other| labels[other as usize]);
 
@@ -120,14 +122,15 @@ impl<'c> Scorer<'c> {
             (near
                 .clone()
                 .zip(near_shares)
-                .take(fellows.max(FEWEST_ASKED)))
+                .take(others_in_cluster.max(FEWEST_ASKED)))
             .chain(far.clone().zip(far_shares.map(|rank| rank.1)))
             .for_each(|(other, share)| {
                 asked += share;
                 agreeing += share * f64::from(other == label);
             });
-            let chance = fellows as f64 / (labels.len() - 1) as f64;
-            agreement += weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ROOM);
+            let chance = others_in_cluster as f64 / (labels.len() - 1) as f64;
+            agreement +=
+                weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ABOVE_CHANCE);
 
             let crossing = near.clone().filter(|&other| other != label).count();
             inside += weight * (1.0 - crossing as f64 / near.len().max(1) as f64);
@@ -147,14 +150,14 @@ impl<'c> Scorer<'c> {
         let whole: f64 = sums.weights.iter().sum();
         let by_chance: f64 = sums.weights.iter().map(|part| (part / whole).powi(2)).sum();
         let (agreement, modularity) = (agreement / total, inside / total - by_chance);
-        let of_any_shape = agreement + FLAT_MODULARITY * modularity;
-        let total = match cloud.is_flat() || !cloud.rule.uses(Mechanism::Margins) {
-            true => of_any_shape,
+        let shape_free = agreement + LOW_DIMENSION_MODULARITY * modularity;
+        let total = match cloud.is_low_dimensional() || !cloud.rule.uses(Mechanism::Margins) {
+            true => shape_free,
             false => agreement + MODULARITY * modularity + MARGIN * margin / total,
         };
         Score {
             agreement,
-            of_any_shape,
+            shape_free,
             total,
         }
     }

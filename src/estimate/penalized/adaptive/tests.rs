@@ -2,12 +2,12 @@
 
 use ndarray::{Array2, Axis, array, concatenate};
 
-use super::borders::Map;
+use super::borders::Partition;
 use super::cloud::{self, Cloud};
 use super::levels::Levels;
 use super::score::Scorer;
 use super::thresholds::{AXES, CLEAR, NEIGHBOURS, PIECES, SIGNIFICANT};
-use super::{Rule, choose, knots, prepare, strays};
+use super::{Rule, choose, microclusters, outliers, prepare};
 use crate::data::{Points, Rng};
 use crate::kernel::{Rows, squared_distance};
 use crate::synth::Blobs;
@@ -91,7 +91,7 @@ fn reducing_keeps_the_scatter_between_clusters_despite_outliers() {
 }
 
 #[test]
-fn knots_are_the_finest_groups_of_three_or_more() {
+fn microclusters_are_the_finest_groups_of_three_or_more() {
     let rows = array![
         [1.0],
         [2.0],
@@ -105,22 +105,26 @@ fn knots_are_the_finest_groups_of_three_or_more() {
         [201.1],
         [260.0]
     ];
-    let mut found = Vec::from_iter(knots::find(&cloud(&rows)).into_iter().map(|knot| knot.rows));
+    let mut found = Vec::from_iter(
+        microclusters::find(&cloud(&rows))
+            .into_iter()
+            .map(|microcluster| microcluster.rows),
+    );
     found.iter_mut().for_each(|rows| rows.sort_unstable());
     found.sort();
     assert_eq!(found, [vec![0, 1, 2], vec![3, 4, 5], vec![6, 7, 8, 9]]);
 }
 
 #[test]
-fn only_far_rows_are_strays() {
+fn only_far_rows_are_outliers() {
     let rows = concatenate![
         Axis(0),
         blobs(2, 3).0,
         array![[500.0, 0.0, 0.0], [0.0, -90.0, 0.0]]
     ];
-    let is_stray = strays::find(&cloud(&rows));
+    let is_outlier = outliers::find(&cloud(&rows));
     assert_eq!(
-        Vec::from_iter((0..402).filter(|&row| is_stray[row])),
+        Vec::from_iter((0..402).filter(|&row| is_outlier[row])),
         [400, 401]
     );
 }
@@ -151,8 +155,9 @@ fn the_score_is_full_for_far_blobs_and_nil_for_random_labels() {
 
 #[test]
 fn a_border_is_deep_between_blobs_and_open_across_a_blob_or_a_bend() {
-    let depth =
-        |rows: &Array2<f64>, labels: &[usize]| Map::new(&cloud(rows), labels).typical_border().0;
+    let depth = |rows: &Array2<f64>, labels: &[usize]| {
+        Partition::new(&cloud(rows), labels).typical_border().0
+    };
     let (pair, labels) = blobs(2, 10);
     assert!(depth(&pair, &labels) > CLEAR);
     let blob = blobs(1, 10).0;

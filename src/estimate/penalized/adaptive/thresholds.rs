@@ -1,4 +1,5 @@
-//! Every number that the default rule decides by, with its derivation or what fails without it.
+//! The thresholds of the default rule, each with its derivation or what fails without it. Numbers
+//! that only set a precision, such as the size of a window or of a probe, stand where they are used.
 //!
 //! The families are those of `benches/hard.py`, `benches/synthetic.py` and `benches/shapes.py`.
 
@@ -16,32 +17,37 @@ pub(super) const ROWS_PER_CLUSTER: usize = 128;
 /// times the smallest cluster that must be found (`giant_and_dwarfs`).
 pub(super) const REMOTE_SHARE: f64 = 0.01;
 
-/// Wider rows are searched on this many principal axes. Embeddings score the same as on all columns.
+/// Wider rows are searched on this many principal axes. Embeddings score the same as on all
+/// columns.
 pub(super) const AXES: usize = 64;
 
-/// The links from each row, and so the most rows in a knot. An even line of rows parts at one gap
-/// in 40,000 with this many.
+/// The links from each row, and so the most rows in a microcluster. An even line of rows parts at
+/// one gap in 40,000 with this many.
 pub(super) const NEIGHBOURS: usize = 12;
 
 /// "Nearly all" of the rows or of the variance. It leaves room for 5% of outliers, twice over.
 pub(super) const BULK: f64 = 0.9;
 
-/// Distances between neighbours vary by about 1/√d of their size. A knot lies 1 + `KNOT`/√d times
-/// further from other rows than its longest link (`tiny_groups`, `wide_replicates`).
-pub(super) const KNOT: f64 = 2.5;
+/// Distances between neighbours vary by about 1/√d of their size. A microcluster lies 1 +
+/// `ISOLATION`/√d times further from other rows than its longest link (`tiny_groups`,
+/// `wide_replicates`).
+pub(super) const ISOLATION: f64 = 2.5;
 
-/// A table consists of knots if at most this share of its rows is in none. By chance over half are.
-pub(super) const UNKNOTTED: f64 = 0.25;
+/// A table consists of microclusters if at most this share of its rows is in none. By chance over
+/// half are.
+pub(super) const UNGROUPED: f64 = 0.25;
 
-/// A stray's neighbours are this many times further off than would isolate a knot among the
-/// [`BULK`] of the rows. Nearer ones belong to a tail or to a small cluster (`small_beside_large`).
-pub(super) const STRAY: f64 = 2.0;
+/// An outlier's neighbours are this many times further off than would isolate a microcluster among
+/// the [`BULK`] of the rows. Nearer ones belong to a tail or to a small cluster
+/// (`small_beside_large`).
+pub(super) const OUTLYING: f64 = 2.0;
 
-/// More repeated values than this are a sample that was repeated or weighted (`flat_colours` has 50).
+/// More repeated values than this are a sample that was repeated or weighted (`flat_colours` has
+/// 50).
 pub(super) const FEW_VALUES: usize = 100;
 
 /// In up to three dimensions, rows can form shapes, which the margin would cut up (`atom`).
-pub(super) const FLAT: f64 = 3.5;
+pub(super) const LOW_DIMENSION: f64 = 3.5;
 
 // Levels
 
@@ -67,34 +73,34 @@ pub(super) const MARGIN: f64 = 0.5;
 pub(super) const MODULARITY: f64 = 0.7;
 
 /// What it counts where the margin does not. Real data then scores within 0.01 from 0.2 to 0.3.
-pub(super) const FLAT_MODULARITY: f64 = 0.25;
+pub(super) const LOW_DIMENSION_MODULARITY: f64 = 0.25;
 
 /// Agreement is measured against at least this much room above chance. Otherwise a few outliers
 /// beside one cluster of all the rest would score perfectly (Student's t in many columns).
-pub(super) const LEAST_ROOM: f64 = 0.05;
+pub(super) const LEAST_ABOVE_CHANCE: f64 = 0.05;
 
 // Borders
 
 /// Each cluster is tested against this many others: half of those around it in a packed plane.
-pub(super) const RIVALS: usize = 3;
+pub(super) const TESTED_NEIGHBOURS: usize = 3;
 
-/// No cut through one blob leaves its parts this many standard deviations apart. Halving a
-/// Gaussian gives 2.65, and halving an even spread 3.46.
-pub(super) const PARTED: f64 = 5.0;
+/// No cut through one blob leaves its parts this many standard deviations apart. Halving a Gaussian
+/// gives 2.65, and halving an even spread 3.46.
+pub(super) const CLEAR_SEPARATION: f64 = 5.0;
 
 /// Clusters are plain blobs if halving them gives less than this: midway between those two.
-pub(super) const PLAIN: f64 = 3.1;
+pub(super) const PLAIN_SEPARATION: f64 = 3.1;
 
-/// A border is narrow if it has less than this share of the links inside either cluster. Only
-/// such clusters are long enough to bend (`arc`, `s_sheet`, `rings`).
+/// A border is narrow if it has less than this share of the links inside either cluster. Only such
+/// clusters are long enough to bend (`arc`, `s_sheet`, `rings`).
 pub(super) const NARROW: f64 = 0.05;
 
-/// Two clusters wrap around each other if more than this share of the smaller lies on the wrong side
-/// of a straight border, yet less than this share of its links cross (`rings`, `spirals`).
+/// Two clusters wrap around each other if more than this share of the smaller lies on the wrong
+/// side of a straight border, yet less than this share of its links cross (`rings`, `spirals`).
 pub(super) const WRAPPED: f64 = 0.02;
 
-/// A valley this many standard errors deep is real between two clusters. Where there are m pairs,
-/// 2 ln m is added to its square, since the largest of m normal values is about √(2 ln m).
+/// A valley this many standard errors deep is real between two clusters. Where there are m pairs, 2
+/// ln m is added to its square, since the largest of m normal values is about √(2 ln m).
 pub(super) const SIGNIFICANT: f64 = 3.0;
 
 /// A valley this deep leaves no doubt.
@@ -106,8 +112,9 @@ pub(super) const SUGGESTIVE: f64 = 2.3;
 /// Windows hold too little of a cluster of fewer rows to show a valley, so its separation counts.
 pub(super) const FEW_ROWS: f64 = 32.0;
 
-/// Small pieces of even data lie 3.7 ± 0.25 deviations apart at the median. This is two errors more.
-pub(super) const WIDE_APART: f64 = 4.2;
+/// Small pieces of even data lie 3.7 ± 0.25 deviations apart at the median. This is two errors
+/// more.
+pub(super) const WIDE_SEPARATION: f64 = 4.2;
 
 /// A border with less than this share of the median depth is open even on a trusted level, and a
 /// piece with less than this share of its neighbour's weight is not trusted at all (`noise`).

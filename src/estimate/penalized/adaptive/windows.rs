@@ -2,27 +2,27 @@
 
 use std::ops::Range;
 
-use super::line::Mark;
+use super::line::Projected;
 
 /// The way between the two peaks is cut into this many steps, and a valley spans some of them.
 const STEPS: u32 = 24;
 const WIDTHS: [u32; 8] = [1, 2, 4, 6, 8, 12, 16, 20];
 
 /// Compares the density in a window at each peak with that in the emptiest window between them.
-/// Returns the likelihood-ratio z against the lower peak, less a charge for trying narrow windows.
-pub(super) fn depth(sides: &[Vec<Mark>; 2]) -> f64 {
-    let [lower, upper] = sides.each_ref().map(|side| Tally::new(side.clone()));
+/// Returns the likelihood-ratio z against the lower peak, less a penalty for trying narrow windows.
+pub(super) fn depth(sides: &[Vec<Projected>; 2], others: &[Projected]) -> f64 {
+    let [lower, upper] = sides.each_ref().map(|side| Cumulative::new(side.clone()));
     let (from, to) = (lower.quantile(0.5), upper.quantile(0.5));
     if from >= to {
         return f64::NEG_INFINITY;
     }
     // About 0.75 standard deviations to each side. One or two rows have none, but are no sharp peak.
-    let reach = |side: &Tally| {
+    let reach = |side: &Cumulative| {
         (0.45 * (side.quantile(0.8) - side.quantile(0.2)))
-            .max(0.25 * (to - from) / side.marks.len() as f64)
+            .max(0.25 * (to - from) / side.projected.len() as f64)
     };
     let (lower_reach, upper_reach) = (reach(&lower), reach(&upper));
-    let all = Tally::new([&lower.marks[..], &upper.marks].concat());
+    let all = Cumulative::new([&lower.projected[..], &upper.projected, others].concat());
 
     let step = (to - from) / f64::from(STEPS);
     let edges: Vec<Edge> = (0..STEPS)
@@ -34,22 +34,24 @@ pub(super) fn depth(sides: &[Vec<Mark>; 2]) -> f64 {
     let mut deepest = f64::NEG_INFINITY;
     for width in WIDTHS {
         // The largest of m independent normal values is about √(2 ln m). Three come free.
-        let luck = |windows: f64| (2.0 * windows.ln()).sqrt();
-        let charge = 0.5 * (luck(f64::from(STEPS) / f64::from(width)) - luck(3.0)).max(0.0);
+        let expected_maximum = |windows: f64| (2.0 * windows.ln()).sqrt();
+        let penalty = 0.5
+            * (expected_maximum(f64::from(STEPS) / f64::from(width)) - expected_maximum(3.0))
+                .max(0.0);
         for (&start, &end) in edges[1..].iter().zip(&edges[1 + width as usize..]) {
             let before = lower_peak.start..lower_peak.end.min(start);
             let after = upper_peak.start.max(end)..upper_peak.end;
             // The lesser contrast counts, so the second matters only if the first is the deepest yet.
-            let first = all.contrast(before, start..end) - charge;
+            let first = all.contrast(before, start..end) - penalty;
             if first > deepest {
-                deepest = deepest.max(first.min(all.contrast(after, start..end) - charge));
+                deepest = deepest.max(first.min(all.contrast(after, start..end) - penalty));
             }
         }
     }
     deepest
 }
 
-/// A place on the line, and how many marks lie below it.
+/// A place on the line, and how many rows lie below it.
 #[derive(Clone, Copy)]
 struct Edge {
     place: f64,
@@ -75,33 +77,33 @@ impl Edge {
 }
 
 /// Marks in order, with running sums of their weights and squared weights.
-struct Tally {
-    marks: Vec<Mark>,
+struct Cumulative {
+    projected: Vec<Projected>,
     sums: Vec<[f64; 2]>,
 }
 
-impl Tally {
-    fn new(mut marks: Vec<Mark>) -> Self {
-        marks.sort_by(|a, b| a.place.total_cmp(&b.place));
-        let running = marks.iter().scan([0.0; 2], |sums, mark| {
-            *sums = [sums[0] + mark.weight, sums[1] + mark.weight * mark.weight];
+impl Cumulative {
+    fn new(mut projected: Vec<Projected>) -> Self {
+        projected.sort_by(|a, b| a.place.total_cmp(&b.place));
+        let running = projected.iter().scan([0.0; 2], |sums, row| {
+            *sums = [sums[0] + row.weight, sums[1] + row.weight * row.weight];
             Some(*sums)
         });
         Self {
             sums: std::iter::once([0.0; 2]).chain(running).collect(),
-            marks,
+            projected,
         }
     }
 
     fn quantile(&self, share: f64) -> f64 {
-        let last = self.marks.len() - 1;
+        let last = self.projected.len() - 1;
         let target = share * self.sums[last + 1][0];
         let rank = self.sums[1..].partition_point(|sums| sums[0] <= target);
-        self.marks[rank.min(last)].place
+        self.projected[rank.min(last)].place
     }
 
     fn edge(&self, place: f64) -> Edge {
-        let rank = self.marks.partition_point(|mark| mark.place < place);
+        let rank = self.projected.partition_point(|row| row.place < place);
         Edge { place, rank }
     }
 

@@ -8,7 +8,7 @@ use super::score::{Score, Scorer};
 use super::thresholds::{
     BULK, CLEAR, FEW_ROWS, FEW_VALUES, PIECES, ROWS_PER_CLUSTER, SAMPLE, SIGNIFICANT, TIE,
 };
-use super::{cloud, knots, prepare, strays};
+use super::{cloud, microclusters, outliers, prepare};
 use crate::data::statistics::weighted_quantile;
 use crate::data::{Points, Rng};
 use crate::error::Result;
@@ -17,7 +17,7 @@ use crate::estimate::{Decision, Reading, Trace};
 
 /// The clusters of a sample.
 #[derive(Debug)]
-pub(super) struct Count {
+pub(super) struct Grouping {
     /// The rows of each. Outliers are in none.
     pub groups: Vec<Vec<usize>>,
     /// A small piece for each row, if nearest centres would not show the groups.
@@ -25,7 +25,7 @@ pub(super) struct Count {
     /// The reading that won.
     pub reading: Reading,
     /// A score that can be compared with that of the same rows in other units.
-    pub merit: f64,
+    pub shape_free_score: f64,
     /// For each k of the sweep, the share of the scatter that it leaves.
     pub scatter: Vec<(usize, f64)>,
     pub trace: Trace,
@@ -33,14 +33,14 @@ pub(super) struct Count {
 
 /// A sample of the table, and its clusters.
 #[derive(Debug)]
-pub(super) struct Survey<'a> {
+pub(super) struct Searched<'a> {
     pub rows: Points<'a>,
-    pub count: Count,
+    pub grouping: Grouping,
     /// The scatter of the table within the axes that were searched, and outside them.
     pub scatter: [f64; 2],
 }
 
-impl<'a> Survey<'a> {
+impl<'a> Searched<'a> {
     /// Finds up to `last` clusters, or enough to show that there are more.
     pub(super) fn new(
         points: &'a Points<'a>,
@@ -49,22 +49,22 @@ impl<'a> Survey<'a> {
         rng: &mut Rng,
     ) -> Result<Self> {
         let counts = Counts::new(points)?.each_once();
-        let values = knots::repeated_values(points, &counts, FEW_VALUES);
+        let values = microclusters::repeated_values(points, &counts, FEW_VALUES);
         let Some(values) = values.filter(|_| rule.uses(Mechanism::RepeatedValues)) else {
             return Self::of_sample(points, &counts, last, rule, rng);
         };
         let rows = points.select(&values);
         let each_once = points.rows().select(&values);
         let cloud = Cloud::new(prepare::reduce(&points.derive(each_once, None)).0, rule);
-        let mut count = count(&cloud, &rows, PIECES)?;
-        if !count.is_beyond_doubt() {
+        let mut grouping = group(&cloud, &rows, PIECES)?;
+        if !grouping.is_beyond_doubt() {
             let each = (0..values.len()).map(|row| vec![row]).collect();
-            count.replace(each, Decision::RepeatedValues, Score::FULL);
+            grouping.replace(each, Decision::RepeatedValues, Score::FULL);
         }
         let scatter = [prepare::scatter(&rows) * points.total_weight(), 0.0];
         Ok(Self {
             rows,
-            count,
+            grouping,
             scatter,
         })
     }
@@ -85,23 +85,23 @@ impl<'a> Survey<'a> {
             let (reduced, scatter) = prepare::reduce(&sample.jittered);
             let cloud = Cloud::new(reduced, rule);
             loop {
-                let count = count(&cloud, &sample.exact, pieces)?;
-                let k = count.suspected().min(last);
+                let grouping = group(&cloud, &sample.exact, pieces)?;
+                let k = grouping.suspected().min(last);
                 // Spare pieces show whether there are more clusters. Beside plain blobs, few do.
-                let spare = if count.is_settled() { k / 5 } else { k };
-                let needs_pieces = k + spare > pieces && count.groups.len() <= last;
+                let spare = if grouping.is_settled() { k / 5 } else { k };
+                let needs_pieces = k + spare > pieces && grouping.groups.len() <= last;
                 // While a piece may hold several clusters, a shallow valley is no reason for more rows.
                 let wanted = k * if needs_pieces {
                     FEW_ROWS as usize
                 } else {
-                    count.rows_per_cluster()
+                    grouping.rows_per_cluster()
                 };
                 let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
                 if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
                     let scatter = scatter.map(|part| part * points.total_weight());
                     return Ok(Self {
                         rows: sample.exact,
-                        count,
+                        grouping,
                         scatter,
                     });
                 }
@@ -118,7 +118,7 @@ impl<'a> Survey<'a> {
     }
 }
 
-impl Count {
+impl Grouping {
     /// The most clusters that there is any sign of. A sample can show more than it can prove.
     fn suspected(&self) -> usize {
         let levels = self.trace.levels.iter();
@@ -126,7 +126,7 @@ impl Count {
         best.map_or(1, |level| level.k).max(self.groups.len())
     }
 
-    /// How many rows a cluster would settle the count. Only a valley that is hard to see takes many.
+    /// How many rows a cluster would settle k. Only a valley that is hard to see takes many.
     fn rows_per_cluster(&self) -> usize {
         let is_clear = self.is_beyond_doubt() && self.reading.shallowest > CLEAR;
         let is_irregular = self.reading.is_trusted && !self.reading.is_plain;
@@ -149,13 +149,13 @@ impl Count {
     /// Whether there are clusters, with real valleys and few neighbours across them.
     fn is_beyond_doubt(&self) -> bool {
         let is_deep = self.reading.shallowest > SIGNIFICANT && self.reading.agreement > BULK;
-        self.groups.len() > 1 && (is_deep || self.trace.decision == Decision::Knots)
+        self.groups.len() > 1 && (is_deep || self.trace.decision == Decision::Microclusters)
     }
 
     /// Whether this count proves more clusters than `other`, or scores better and is no less sure.
     pub(super) fn is_clearer_than(&self, other: &Self) -> bool {
         let has_more = self.groups.len() > other.groups.len() && other.groups.len() > 1;
-        let scores_better = self.merit > other.merit + TIE;
+        let scores_better = self.shape_free_score > other.shape_free_score + TIE;
         (has_more && self.reading.shallowest > CLEAR)
             || (scores_better && (self.is_beyond_doubt() || !other.is_beyond_doubt()))
     }
@@ -163,59 +163,63 @@ impl Count {
     fn replace(&mut self, groups: Vec<Vec<usize>>, decision: Decision, score: Score) {
         (self.groups, self.pieces) = (groups, None);
         (self.trace.decision, self.trace.score) = (decision, score.total);
-        self.merit = score.of_any_shape;
+        self.shape_free_score = score.shape_free;
     }
 }
 
 /// `exact` has the rows of `cloud` with their true weights, and the sweep goes up to `pieces`.
-fn count(cloud: &Cloud<'_>, exact: &Points<'_>, pieces: usize) -> Result<Count> {
-    let knots = knots::find(cloud);
-    match knots::partition(cloud, &knots).filter(|_| cloud.rule.uses(Mechanism::Knots)) {
-        Some(parts) => count_knots(cloud, exact, parts, pieces),
+fn group(cloud: &Cloud<'_>, exact: &Points<'_>, pieces: usize) -> Result<Grouping> {
+    let microclusters = microclusters::find(cloud);
+    match microclusters::partition(cloud, &microclusters)
+        .filter(|_| cloud.rule.uses(Mechanism::Microclusters))
+    {
+        Some(parts) => group_microclusters(cloud, exact, parts, pieces),
         None => {
-            let is_stray = strays::find(cloud);
-            let kept = Vec::from_iter((0..cloud.len()).filter(|&row| !is_stray[row]));
-            let mut count = match kept.len() == cloud.len() {
+            let is_outlier = outliers::find(cloud);
+            let kept = Vec::from_iter((0..cloud.len()).filter(|&row| !is_outlier[row]));
+            let mut grouping = match kept.len() == cloud.len() {
                 true => choose(cloud, pieces)?,
                 false => choose(&cloud.among(&kept), pieces)?,
             };
-            count.renumber(cloud.len(), |row| std::slice::from_ref(&kept[row]));
-            let far = strays::far_groups(cloud, exact, &knots, &is_stray, &count.groups);
-            (count.trace.rows, count.trace.strays) = (cloud.len(), cloud.len() - kept.len());
-            if !far.is_empty() && count.groups.len() == 1 {
-                (count.trace.decision, count.trace.score) = (Decision::Valleys, TIE);
+            grouping.renumber(cloud.len(), |row| std::slice::from_ref(&kept[row]));
+            let far =
+                outliers::far_groups(cloud, exact, &microclusters, &is_outlier, &grouping.groups);
+            (grouping.trace.rows, grouping.trace.outliers) =
+                (cloud.len(), cloud.len() - kept.len());
+            if !far.is_empty() && grouping.groups.len() == 1 {
+                (grouping.trace.decision, grouping.trace.score) = (Decision::Valleys, TIE);
             }
-            count.trace.far_groups = far.len();
-            count.groups.extend(far);
-            Ok(count)
+            grouping.trace.far_groups = far.len();
+            grouping.groups.extend(far);
+            Ok(grouping)
         }
     }
 }
 
 /// Searches one row of each of `parts`. They are the answer themselves if they form no clusters.
-fn count_knots(
+fn group_microclusters(
     cloud: &Cloud<'_>,
     exact: &Points<'_>,
     mut parts: Vec<Vec<usize>>,
     pieces: usize,
-) -> Result<Count> {
+) -> Result<Grouping> {
     let firsts = Vec::from_iter(parts.iter().map(|rows| rows[0]));
     let collapsed = Cloud::new(cloud.points.select(&firsts), cloud.rule);
-    let mut count = count(&collapsed, &exact.select(&firsts), pieces)?;
-    if count.is_beyond_doubt() {
-        count.renumber(cloud.len(), |part| &parts[part]);
+    let mut grouping = group(&collapsed, &exact.select(&firsts), pieces)?;
+    if grouping.is_beyond_doubt() {
+        grouping.renumber(cloud.len(), |part| &parts[part]);
     } else {
         let score = Scorer::new(cloud).score(&cloud::labels(&parts, cloud.len()));
         // A row alone is an outlier, unless it is repeated.
         let weights = (0..cloud.len()).map(|row| (exact.weight(row), 1.0));
         let usual = weighted_quantile(weights.collect(), 0.5);
         parts.retain(|rows| rows.len() > 1 || exact.weight(rows[0]) >= 2.0 * usual);
-        count.replace(parts, Decision::Knots, score);
+        grouping.replace(parts, Decision::Microclusters, score);
     }
-    Ok(count)
+    Ok(grouping)
 }
 
-impl Count {
+impl Grouping {
     /// Carries the count to a sample of `len` rows, in which each row so far stands for `rows(row)`.
     fn renumber<'r>(&mut self, len: usize, rows: impl Fn(usize) -> &'r [usize]) {
         for group in &mut self.groups {

@@ -1,10 +1,10 @@
 //! Rows that lie far from all others, and the small clusters among them.
 
 use super::cloud::{self, Cloud};
-use super::knots::Knot;
 use super::line::Line;
 use super::mechanism::Mechanism;
-use super::thresholds::{BULK, KNOT, NEIGHBOURS, PARTED, STRAY};
+use super::microclusters::Microcluster;
+use super::thresholds::{BULK, CLEAR_SEPARATION, ISOLATION, NEIGHBOURS, OUTLYING};
 use crate::data::Points;
 use crate::data::statistics::weighted_quantile;
 
@@ -41,42 +41,42 @@ pub(super) fn find(cloud: &Cloud<'_>) -> Vec<bool> {
     let radii = (0..len).map(|row| (radius(row), cloud.points.weight(row)));
     // In a short list, too, one row must be able to lie outside the bulk.
     let usual = weighted_quantile(radii.collect(), BULK.min(1.0 - 1.5 / len as f64));
-    let limit = STRAY * cloud.chance_ratio() * usual;
-    let mut is_stray = Vec::from_iter(
-        (0..len).map(|row| radius(row) > limit && cloud.rule.uses(Mechanism::Strays)),
+    let limit = OUTLYING * cloud.chance_ratio() * usual;
+    let mut is_outlier = Vec::from_iter(
+        (0..len).map(|row| radius(row) > limit && cloud.rule.uses(Mechanism::Outliers)),
     );
 
     let heaviest_kept = (0..len)
-        .filter(|&row| !is_stray[row])
+        .filter(|&row| !is_outlier[row])
         .map(weight)
         .fold(0.0, f64::max);
-    // Nor may shreds of it remain between the strays, with a false valley on each side.
-    let kept = Vec::from_iter((0..len).filter(|&row| !is_stray[row]));
+    // Nor may shreds of it remain between the outliers, with a false valley on each side.
+    let kept = Vec::from_iter((0..len).filter(|&row| !is_outlier[row]));
     if kept.len() == len {
-        return is_stray;
+        return is_outlier;
     }
     for places in cloud::members(&cloud.graph.among(&kept).components) {
         let rows = Vec::from_iter(places.into_iter().map(|place| kept[place]));
         if is_attached[rows[0]] && is_oversampled(&rows) && heaviest_kept >= usual_weight {
-            rows.iter().for_each(|&row| is_stray[row] = true);
+            rows.iter().for_each(|&row| is_outlier[row] = true);
         }
     }
-    is_stray
+    is_outlier
 }
 
-/// The clusters among the strays: rows that lie close together, and far from all `groups`.
+/// The clusters among the outliers: rows that lie close together, and far from all `groups`.
 /// `exact` has the rows' true weights.
 pub(super) fn far_groups(
     cloud: &Cloud<'_>,
     exact: &Points<'_>,
-    knots: &[Knot],
-    is_stray: &[bool],
+    microclusters: &[Microcluster],
+    is_outlier: &[bool],
     groups: &[Vec<usize>],
 ) -> Vec<Vec<usize>> {
-    if !is_stray.contains(&true) || !cloud.rule.uses(Mechanism::FarGroups) {
+    if !is_outlier.contains(&true) || !cloud.rule.uses(Mechanism::FarGroups) {
         return Vec::new();
     }
-    let mut is_loose = is_stray.to_vec();
+    let mut is_loose = is_outlier.to_vec();
     // Takes `rows` out of the loose ones, if they all are.
     let take = |is_loose: &mut [bool], rows: &[usize]| {
         let are_loose = rows.iter().all(|&row| is_loose[row]);
@@ -90,24 +90,29 @@ pub(super) fn far_groups(
         let own = cloud.cluster(rows.to_vec());
         others
             .iter()
-            .all(|other| Line::new(cloud, &own, other).separation() > PARTED)
+            .all(|other| Line::new(cloud, &own, other).separation() > CLEAR_SEPARATION)
     };
     let mut far = cloud::members(&cloud.graph.components);
-    far.retain(|rows| is_stray[rows[0]] && is_apart(rows) && take(&mut is_loose, rows));
+    far.retain(|rows| is_outlier[rows[0]] && is_apart(rows) && take(&mut is_loose, rows));
     // The more outliers there are, the likelier it is that some fall close together.
     let scattered = count(&is_loose);
     far.retain(|rows| rows.len() > scattered);
 
-    let mut knots = Vec::from_iter(knots.iter().filter(|knot| take(&mut is_loose, &knot.rows)));
-    // A knot that chance explains is more outliers, which raises the bar for the others.
+    let mut microclusters = Vec::from_iter(
+        microclusters
+            .iter()
+            .filter(|microcluster| take(&mut is_loose, &microcluster.rows)),
+    );
+    // A microcluster that chance explains is more outliers, which raises the bar for the others.
     let mut scattered = count(&is_loose);
-    let evidence = |knot: &Knot| (knot.rows.len() - 1) as f64 * knot.isolation;
-    knots.sort_by(|a, b| evidence(a).total_cmp(&evidence(b)));
-    for knot in knots {
-        if evidence(knot) > (2.0 * (1.0 + scattered as f64).powi(2)).ln() {
-            far.push(knot.rows.clone());
+    let evidence =
+        |microcluster: &Microcluster| (microcluster.rows.len() - 1) as f64 * microcluster.isolation;
+    microclusters.sort_by(|a, b| evidence(a).total_cmp(&evidence(b)));
+    for microcluster in microclusters {
+        if evidence(microcluster) > (2.0 * (1.0 + scattered as f64).powi(2)).ln() {
+            far.push(microcluster.rows.clone());
         } else {
-            scattered += knot.rows.len();
+            scattered += microcluster.rows.len();
         }
     }
 
@@ -117,7 +122,7 @@ pub(super) fn far_groups(
         .flatten()
         .map(|&row| exact.weight(row))
         .fold(0.0, f64::max);
-    let is_repeated = |&row: &usize| is_loose[row] && exact.weight(row) > KNOT * heaviest;
+    let is_repeated = |&row: &usize| is_loose[row] && exact.weight(row) > ISOLATION * heaviest;
     far.extend((0..cloud.len()).filter(is_repeated).map(|row| vec![row]));
     far
 }

@@ -1,29 +1,29 @@
 //! Groups of a handful of rows: replicates, near copies and repeated values.
 
 use super::cloud::Cloud;
-use super::thresholds::{BULK, NEIGHBOURS, UNKNOTTED};
+use super::thresholds::{BULK, NEIGHBOURS, UNGROUPED};
 use crate::data::Points;
 use crate::estimate::counts::Counts;
 
 /// Rows that single linkage joins long before it joins them to any other.
 #[derive(Clone, Debug)]
-pub(super) struct Knot {
+pub(super) struct Microcluster {
     pub rows: Vec<usize>,
     /// The logarithm of the distance to the nearest other row over the longest link inside, less
     /// that of [`Cloud::chance_ratio`]. It is positive.
     pub isolation: f64,
 }
 
-/// Rows that are joined so far, and the knots among them.
+/// Rows that are joined so far, and the microclusters among them.
 #[derive(Default)]
 struct Branch {
     rows: Vec<usize>,
     longest_link: f64,
-    knots: Vec<Knot>,
+    microclusters: Vec<Microcluster>,
 }
 
 /// Kruskal's algorithm on the graph, which has the shortest link out of every set small enough.
-pub(super) fn find(cloud: &Cloud<'_>) -> Vec<Knot> {
+pub(super) fn find(cloud: &Cloud<'_>) -> Vec<Microcluster> {
     let mut edges = Vec::from_iter(cloud.graph.edges());
     edges.sort_unstable_by_key(|(_, link)| link.length.to_bits());
     let single = |row| Branch {
@@ -37,7 +37,7 @@ pub(super) fn find(cloud: &Cloud<'_>) -> Vec<Knot> {
         if pair[0] != pair[1] {
             pair.sort_by_key(|&root| branches[root].rows.len());
             for root in pair {
-                branches[root].tie(link.length / cloud.chance_ratio());
+                branches[root].close_if_isolated(link.length / cloud.chance_ratio());
             }
             let (smaller, larger) = (
                 std::mem::take(&mut branches[pair[0]]),
@@ -45,26 +45,30 @@ pub(super) fn find(cloud: &Cloud<'_>) -> Vec<Knot> {
             );
             smaller.rows.iter().for_each(|&row| roots[row] = pair[1]);
             larger.rows.extend(smaller.rows);
-            larger.knots.extend(smaller.knots);
+            larger.microclusters.extend(smaller.microclusters);
             larger.longest_link = link.length;
         }
     }
     branches
         .into_iter()
-        .flat_map(|branch| branch.knots)
+        .flat_map(|branch| branch.microclusters)
         .collect()
 }
 
 impl Branch {
-    /// Makes the branch a knot, if it is small and all its links are shorter than `limit`.
-    fn tie(&mut self, limit: f64) {
+    /// Makes the branch a microcluster, if it is small and all its links are shorter than `limit`.
+    fn close_if_isolated(&mut self, limit: f64) {
         let size = self.rows.len();
         if (2..=NEIGHBOURS).contains(&size) && self.longest_link < limit {
-            // Pairs form by chance, so only larger knots outrank the one that they make up.
-            let knotted: usize = self.knots.iter().map(|knot| knot.rows.len()).sum();
-            if knotted < size || size < 3 * self.knots.len() {
+            // Pairs form by chance, so only larger microclusters outrank the one that they make up.
+            let grouped: usize = self
+                .microclusters
+                .iter()
+                .map(|microcluster| microcluster.rows.len())
+                .sum();
+            if grouped < size || size < 3 * self.microclusters.len() {
                 let isolation = (limit / self.longest_link).ln();
-                self.knots = vec![Knot {
+                self.microclusters = vec![Microcluster {
                     rows: self.rows.clone(),
                     isolation,
                 }];
@@ -73,29 +77,32 @@ impl Branch {
     }
 }
 
-/// Every row in its knot or alone, if the typical row is in one.
-pub(super) fn partition(cloud: &Cloud<'_>, knots: &[Knot]) -> Option<Vec<Vec<usize>>> {
+/// Every row in its microcluster or alone, if the typical row is in one.
+pub(super) fn partition(
+    cloud: &Cloud<'_>,
+    microclusters: &[Microcluster],
+) -> Option<Vec<Vec<usize>>> {
     let mut is_alone = vec![true; cloud.len()];
-    knots
+    microclusters
         .iter()
-        .flat_map(|knot| &knot.rows)
+        .flat_map(|microcluster| &microcluster.rows)
         .for_each(|&row| is_alone[row] = false);
     let alone = Vec::from_iter(
         (0..cloud.len())
             .filter(|&row| is_alone[row])
             .map(|row| vec![row]),
     );
-    let isolation: f64 = knots
+    let isolation: f64 = microclusters
         .iter()
-        .map(|knot| knot.rows.len() as f64 * knot.isolation)
+        .map(|microcluster| microcluster.rows.len() as f64 * microcluster.isolation)
         .sum();
-    let is_typical = knots.len() > 1
-        && alone.len() as f64 <= UNKNOTTED * cloud.len() as f64
+    let is_typical = microclusters.len() > 1
+        && alone.len() as f64 <= UNGROUPED * cloud.len() as f64
         && isolation > alone.len() as f64 * cloud.chance_ratio().ln();
     is_typical.then(|| {
-        knots
+        microclusters
             .iter()
-            .map(|knot| knot.rows.clone())
+            .map(|microcluster| microcluster.rows.clone())
             .chain(alone)
             .collect()
     })
