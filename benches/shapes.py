@@ -141,6 +141,11 @@ def touching_pair(rng: Generator) -> Case:
     return _case(rng, [_blob(rng, n, 1, d) + place * along for place in places])
 
 
+def even_box(rng: Generator) -> Case:
+    """One evenly filled box of 2,000 to 30,000 rows, in 2 to 5 columns."""
+    return _case(rng, [rng.random((between(rng, 2000, 30_000), rng.integers(2, 6)))])
+
+
 FAMILIES: tuple[Family, ...] = (
     moons,
     spirals,
@@ -155,6 +160,7 @@ FAMILIES: tuple[Family, ...] = (
     long_and_round,
     parabolas,
     touching_pair,
+    even_box,
 )
 
 if __name__ == "__main__":

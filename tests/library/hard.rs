@@ -230,15 +230,23 @@ mod one_thing {
     }
 
     #[test]
+    fn an_even_box_is_not_split_into_its_corners() {
+        for rng in &mut Vec::from_iter((0..6).map(Rng::new)) {
+            Groups::draw(&[4000], |_| [(); 4].map(|()| rng.uniform())).assert_found();
+        }
+    }
+
+    #[test]
     fn a_skewed_blob_is_not_split() {
         assert_whole(|rng| [(); 5].map(|()| normal(rng).exp()));
     }
 
     #[test]
     fn sparse_noise_is_not_split() {
-        assert_whole(|rng| {
-            [(); 60].map(|()| f64::from(rng.uniform() < 0.03) * (1 + rng.index(3)) as f64)
-        });
+        for rng in &mut Vec::from_iter((0..6).map(Rng::new)) {
+            let mut cell = || f64::from(rng.uniform() < 0.03) * (1 + rng.index(3)) as f64;
+            Groups::draw(&[3000], |_| [(); 60].map(|()| cell())).assert_found();
+        }
     }
 
     #[test]

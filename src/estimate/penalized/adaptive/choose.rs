@@ -10,7 +10,9 @@ use super::mechanism::Mechanism;
 use super::reading::read;
 use super::score::{Score, Scorer};
 use super::search::Grouping;
-use super::thresholds::{BULK, CHANCE_AGREEMENT, CLEAR, CONTENDERS, EVERY_LEVEL, SIGNIFICANT, TIE};
+use super::thresholds::{
+    BULK, CHANCE_AGREEMENT, CLEAR, CONTENDERS, EVERY_LEVEL, FEW_ROWS, SIGNIFICANT, TIE,
+};
 use crate::error::Result;
 use crate::estimate::{Decision, Level, Reading, Trace};
 use crate::lloyd::flat;
@@ -92,6 +94,11 @@ fn beats(cloud: &Cloud<'_>, later: &Reading, best: &Reading) -> bool {
         return later.k > best.k
             && later.is_plain
             && (later.agreement > CHANCE_AGREEMENT || later.shallowest > CLEAR);
+    }
+    // Large cells of an evenly filled box show faint valleys. One blob describes that best.
+    let is_faint = !later.is_mixture && later.typical_depth.max(later.shallowest) < SIGNIFICANT;
+    if best.pieces == 1 && is_faint && cloud.len() > FEW_ROWS as usize * later.pieces {
+        return false;
     }
     // In groups of groups the finer level is the answer, though the coarser one may score better.
     let is_deep = best.typical_depth > SIGNIFICANT || best.shallowest > CLEAR;

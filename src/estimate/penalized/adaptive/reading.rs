@@ -22,7 +22,7 @@ pub(super) fn read(
 ) -> Result<(Vec<usize>, Reading)> {
     let (partition, before) = (Partition::new(cloud, labels), scorer.score(labels));
     let (pieces, (depth, evidence)) = (partition.clusters.len(), partition.typical_border());
-    let is_coherent = pieces > 1 && (before.agreement > CHANCE_AGREEMENT || depth > 2.0 * CLEAR);
+    let is_coherent = pieces > 1 && (before.agreement > CHANCE_AGREEMENT || depth > CLEAR);
     let is_mixture = is_coherent && cloud.rule.uses(Mechanism::Mixtures) && partition.is_mixture();
     // Cuts through evenly filled shapes can pass for valleys, unless they are many and leave blobs.
     let is_suggestive = is_coherent && evidence > SUGGESTIVE;
@@ -47,6 +47,12 @@ pub(super) fn read(
         is_trusted && !cloud.is_low_dimensional() && score.total < before.total - TIE / 2.0;
     if is_costly && cloud.rule.uses(Mechanism::TouchingClasses) {
         (partition, borders) = Partition::new(cloud, labels).joined(is_unproved)?;
+        score = scorer.score(&partition.labels);
+    }
+
+    // If neighbours no longer agree with what is left, nothing vouches for its borders.
+    if is_trusted && score.agreement < CHANCE_AGREEMENT {
+        (partition, borders) = partition.joined(|border| border.depth < significant)?;
         score = scorer.score(&partition.labels);
     }
 
