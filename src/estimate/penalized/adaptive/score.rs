@@ -106,6 +106,11 @@ impl<'c> Scorer<'c> {
             .iter()
             .for_each(|&row| landmarks[labels[row]] += 1);
 
+        let ranks_below = |count: &usize| self.ranks.partition_point(|rank| rank.0 + 1 < *count);
+        let far_ranks = Vec::from_iter(landmarks.iter().map(ranks_below));
+        let near_shares: [f64; NEIGHBOURS] =
+            std::array::from_fn(|rank| ((rank + FEWEST_ASKED) as f64).recip());
+
         let [mut agreement, mut inside, mut margin, mut total] = [0.0; 4];
         for (row, far) in &self.probes {
             let (label, weight) = (labels[*row], points.weight(*row));
@@ -113,21 +118,17 @@ impl<'c> Scorer<'c> {
             let near = cloud.graph.nearest[*row].iter().map(|link| labels[link.to]);
             let far = far.iter().map(|&other| labels[other as usize]);
 
-            let near_shares = (FEWEST_ASKED..).map(|rank| (rank as f64).recip());
-            let far_shares = self
-                .ranks
-                .iter()
-                .take_while(|rank| rank.0 + 1 < landmarks[label]);
             let (mut agreeing, mut asked) = (0.0, f64::MIN_POSITIVE);
-            (near
-                .clone()
-                .zip(near_shares)
-                .take(others_in_cluster.max(FEWEST_ASKED)))
-            .chain(far.clone().zip(far_shares.map(|rank| rank.1)))
-            .for_each(|(other, share)| {
+            let mut ask = |(other, share): (usize, f64)| {
                 asked += share;
                 agreeing += share * f64::from(other == label);
-            });
+            };
+            let near_shares = near_shares
+                .into_iter()
+                .take(others_in_cluster.max(FEWEST_ASKED));
+            near.clone().zip(near_shares).for_each(&mut ask);
+            let far_shares = self.ranks[..far_ranks[label]].iter().map(|rank| rank.1);
+            far.clone().zip(far_shares).for_each(ask);
             let chance = others_in_cluster as f64 / (labels.len() - 1) as f64;
             agreement +=
                 weight * (agreeing / asked - chance) / (1.0 - chance).max(LEAST_ABOVE_CHANCE);

@@ -106,7 +106,7 @@ impl<'a> Searched<'a> {
                     });
                 }
                 if needs_pieces {
-                    pieces = (2 * pieces).max(3 * k / 2);
+                    pieces = 2 * pieces.max(k);
                 }
                 if needs_rows {
                     size = wanted;
