@@ -50,8 +50,8 @@ pub(super) fn read(
         score = scorer.score(&partition.labels);
     }
 
-    // If neighbours no longer agree with what is left, nothing vouches for its borders.
-    if is_trusted && score.agreement < CHANCE_AGREEMENT {
+    // Once most clusters are joined, the typical border no longer vouches for the rest.
+    if is_trusted && 2 * partition.clusters.len() < pieces {
         (partition, borders) = partition.joined(|border| border.depth < significant)?;
         score = scorer.score(&partition.labels);
     }
