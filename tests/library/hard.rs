@@ -242,15 +242,17 @@ mod one_thing {
     }
 
     #[test]
-    fn sparse_noise_is_not_split() {
-        // Rows that share their only filled column do form faint groups, so one draw in seven fails.
-        let is_one = |&seed: &u64| {
+    fn sparse_noise_is_not_split_by_column() {
+        // The rows that fill only one column do form a faint group, and now and then one stands out.
+        let count = |seed: u64| {
             let rng = &mut Rng::new(seed);
             let mut cell = || f64::from(rng.uniform() < 0.03) * (1 + rng.index(3)) as f64;
             let noise = Groups::draw(&[3000], |_| [(); 60].map(|()| cell()));
-            PenalizedK::new().estimate(&noise.rows).unwrap().k() == 1
+            PenalizedK::new().estimate(&noise.rows).unwrap().k()
         };
-        assert!((0..10).filter(is_one).count() >= 8);
+        let mut counts = Vec::from_iter((0..10).map(count));
+        counts.sort_unstable();
+        assert!(counts[6] == 1 && counts[9] <= 2, "{counts:?}");
     }
 
     #[test]

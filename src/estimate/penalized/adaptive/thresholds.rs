@@ -62,8 +62,9 @@ pub(super) const EVERY_LEVEL: usize = 32;
 
 // Score
 
-/// The rows whose neighbours are asked. Agreement then has a standard error of about 0.01.
-pub(super) const PROBES: usize = 512;
+/// The rows whose neighbours are asked. Half as many cost real data 0.004, and twice as many gain
+/// it 0.001.
+pub(super) const PROBES: usize = 1024;
 
 /// What the margin counts beside agreement. Real data scores the same with 0.3.
 pub(super) const MARGIN: f64 = 0.5;
