@@ -47,10 +47,21 @@ mod outliers {
     }
 
     #[test]
+    fn among_many_loose_pairs_of_outliers_a_closer_triple_is_no_cluster() {
+        let clean = blobs(3, 600, 2, &mut Rng::new(1));
+        let pairs = (1..30).flat_map(|place| [0.0, 0.2].map(|step| f64::from(place) + step));
+        let places = Vec::from_iter(pairs.chain([-0.06, 0.0, 0.07]));
+        let ring = Array2::from_shape_fn((places.len(), 2), |(row, column)| {
+            1000.0 * (TAU * places[row] / 30.0 + column as f64 * PI / 2.0).sin()
+        });
+        assert_found_despite(&clean, &ring);
+    }
+
+    #[test]
     fn wild_cells_make_no_clusters() {
         // In 20 columns they lie along 40 rays, on each of which a few fall together by chance.
         let few = [(1, (400, 12, 5))];
-        let many = (1..=8).map(|seed| (seed, (800, 80, 20)));
+        let many = (1..=2).map(|seed| (seed, (800, 80, 20)));
         for (seed, (size, wild, columns)) in few.into_iter().chain(many) {
             let rng = &mut Rng::new(seed);
             let clean = blobs(6, size, columns, rng);

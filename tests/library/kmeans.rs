@@ -331,3 +331,25 @@ fn a_far_group_that_clings_to_half_a_cluster_gets_the_spare_centre() {
     let model = KMeans::new().init(start).fit(&truth.points, 3).unwrap();
     assert_eq!(model.sizes().iter().min(), Some(&3));
 }
+
+#[test]
+fn a_wasted_centre_is_moved_however_little_that_is_of_the_whole_inertia() {
+    // Each pair of rows is 2 apart and has one centre, but the first is 0.02 apart and has two.
+    let pairs = 12_000;
+    let rows = Array2::from_shape_fn((2 * pairs, 1), |(row, _)| {
+        100.0 * (row / 2) as f64 + (row % 2) as f64 * if row < 2 { 0.02 } else { 2.0 }
+    });
+    let start = Array2::from_shape_fn((pairs + 1, 1), |(centre, _)| match centre {
+        0 | 1 => rows[[centre, 0]],
+        _ => 100.0 * (centre - 1) as f64 + 1.0,
+    });
+    let model = KMeans::new()
+        .init(Given::new(start))
+        .fit(&rows, pairs + 1)
+        .unwrap();
+    approx::assert_abs_diff_eq!(
+        model.inertia(),
+        2.0 * (pairs - 2) as f64 + 2e-4,
+        epsilon = 1e-5
+    );
+}

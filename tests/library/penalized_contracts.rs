@@ -87,7 +87,7 @@ fn hundreds_of_clear_clusters_are_found_on_a_part_of_the_rows() -> Result<()> {
 #[test]
 fn many_deep_valleys_count_though_neighbours_hardly_agree_in_wide_rows() -> Result<()> {
     for seed in 0..2 {
-        let blobs = Blobs::gaussians(20, 128).size(200).spacing(4.5).seed(seed);
+        let blobs = Blobs::gaussians(20, 128).size(200).spacing(3.4).seed(seed);
         assert_eq!(
             PenalizedK::new().estimate(&blobs.generate()?.points)?.k(),
             20

@@ -214,3 +214,18 @@ fn frequencies_count_in_units_of_the_rarest_row() -> kfind::Result<()> {
     assert_eq!(total, once.nrows() as f64 + 0.5);
     Ok(())
 }
+
+#[test]
+fn an_end_of_the_range_is_a_limit_only_if_more_could_be_scored_beyond_it() {
+    let at_limit = |range: std::ops::RangeInclusive<usize>| {
+        Vec::from_iter(
+            range
+                .clone()
+                .filter(|&k| plugin::is_at_limit(k, &range, &(2..=9))),
+        )
+    };
+    assert_eq!(
+        [at_limit(4..=7), at_limit(2..=7), at_limit(4..=9)],
+        [vec![4, 7], vec![7], vec![4]]
+    );
+}

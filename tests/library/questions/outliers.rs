@@ -138,3 +138,24 @@ fn repeated_values_are_no_outliers() {
         assert_eq!(flagged(&KMeans::new().fit(&data, k).unwrap(), &data), 0.0);
     }
 }
+
+#[test]
+fn a_cluster_of_a_dozen_rows_leaves_room_for_those_not_yet_seen() {
+    let sample = Blobs::gaussians(100, 2)
+        .size(212)
+        .spacing(60.0)
+        .generate()
+        .unwrap();
+    let mut seen = [0; 100];
+    let (fitted, fresh): (Vec<usize>, Vec<usize>) = (0..sample.labels.len()).partition(|&row| {
+        seen[sample.labels[row]] += 1;
+        seen[sample.labels[row]] <= 12
+    });
+    let [fitted, fresh] = [fitted, fresh].map(|rows| sample.points.select(Axis(0), &rows));
+    let model = Lloyd::new()
+        .init(Given::new(sample.centroids))
+        .fit(&fitted, 100)
+        .unwrap();
+    let share = flagged(&model, &fresh);
+    assert!(share < 0.01, "{share}");
+}
