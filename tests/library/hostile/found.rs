@@ -35,7 +35,8 @@ fn heavy_tiny_rows_far_from_their_centre_have_a_score() {
 fn no_point_of_a_curve_has_more_inertia_than_one_cluster() {
     let data = Array2::from_shape_fn((60, 2), |(row, column)| [row % 7, row / 7][column] as f64);
     let weights = Array1::from_shape_fn(60, |row| if row == 0 { 1e280 } else { 1e180 });
-    let estimators: [Box<dyn KEstimator<f64>>; 2] = [
+    let estimators: [Box<dyn KEstimator<f64>>; 3] = [
+        Box::new(PenalizedK::new()),
         Box::new(GapStatistic::new().references(2).k_range(1..=3)),
         Box::new(SdRecursive::new()),
     ];
@@ -50,4 +51,35 @@ fn no_point_of_a_curve_has_more_inertia_than_one_cluster() {
                 .all(|point| point.inertia < 2.001e280)
         );
     }
+}
+
+#[test]
+fn columns_are_not_standardised_if_an_outlier_s_score_would_overflow() {
+    let tiny = [
+        2.56, 101.2, 217.3, 323.0, 438.0, -1.24, 104.2, 214.0, 0.0, 435.8, 0.11, 100.4,
+    ];
+    let plain = [
+        0.06, 19.65, 40.5, 10.01, 29.55, -0.05, 20.1, 40.68, 9.36, 30.39, -0.3, 19.77,
+    ];
+    let mut data = Array2::from_shape_fn((12, 2), |(row, column)| {
+        [1e-282 * tiny[row], plain[row]][column]
+    });
+    data[[8, 0]] = 4.35e30;
+    let found = PenalizedK::new().estimate(&data).unwrap();
+    assert!(found.clustering().inertia().is_finite());
+    assert!(found.curve().iter().all(|point| point.inertia.is_finite()));
+}
+
+#[test]
+fn rows_that_standardising_would_make_equal_still_fill_the_range() {
+    let data = array![
+        [0.0, -2.0, -2.0, -1.0, 0.0, 0.0, 0.0, 1.0],
+        [-1.0, 1.0, 1e30, 0.0, -2.0, 1.0, -7.007470850820206e56, 0.0],
+        [-1.0, 1.0, 0.0, -1.0, 0.0, 0.0, -7.007470850820206e56, 1.0]
+    ];
+    let weights = array![3.586e-237, 0.11, 0.155];
+    let found = PenalizedK::new()
+        .k_range(3..)
+        .estimate_weighted(&data, &weights);
+    assert_eq!(found.unwrap().k(), 3);
 }

@@ -39,7 +39,7 @@ use super::PenalizedK;
 use crate::cluster::{Clusterer, KMeans, clustering_in_units};
 use crate::data::columns::Columns;
 use crate::data::statistics::stratified_indices;
-use crate::data::{Dataset, Float, Progress, Rng, Transform};
+use crate::data::{Dataset, Float, Progress, Rng, Transform, checked_rows};
 use crate::error::Result;
 use crate::estimate::{Estimate, Warning};
 use search::Searched;
@@ -52,25 +52,23 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     data: &Dataset<'_, F>,
 ) -> Result<Estimate<F>> {
     let (rule, points) = (options.rule, data.points());
-    let last = DEFAULT_LAST.max(*options.range.resolve(data, DEFAULT_LAST)?.end());
+    let range = options.range.resolve(data, DEFAULT_LAST)?;
+    let last = DEFAULT_LAST.max(*range.end());
     let mut rng = Rng::new(options.seed);
     let searched = Searched::new(points, last, rule, &mut rng)?;
 
     // A given clusterer is promised the caller's own units, and directions have none.
     let may_standardize =
         !options.keeps_units && options.clusterer.is_none() && !points.is_spherical;
-    if may_standardize && rule.uses(Mechanism::Standardizing) {
-        // A few hundred rows tell whether one column dominates.
-        let kept = searched.grouping.groups.concat();
-        let columns = |most: usize| {
-            let rows = stratified_indices(kept.len(), most)
-                .into_iter()
-                .map(|place| kept[place]);
-            Columns::without_wild_cells::<F>(&searched.rows.select(&Vec::from_iter(rows)))
-        };
-        if let Some(column) = prepare::dominant_column(&columns(256)) {
-            let transform = Transform::Standardize(columns(kept.len()));
-            let standardized = data.transformed(transform.clone())?;
+    if may_standardize
+        && rule.uses(Mechanism::Standardizing)
+        && let Some((column, transform)) = standard_scores::<F>(&searched)
+    {
+        let standardized = data.transformed(transform.clone())?;
+        // The scores of outliers can overflow, and those of close rows can round to one.
+        let is_usable = matches!(checked_rows(&standardized.view()), Ok((_, true)))
+            && standardized.count_distinct(*range.start()) == *range.start();
+        if is_usable {
             let other = Searched::new(standardized.points(), last, rule, &mut rng)?;
             if other.grouping.is_clearer_than(&searched.grouping) {
                 let found = answer(options, &standardized, other)?.preceded_by(&transform);
@@ -79,6 +77,19 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
         }
     }
     answer(options, data, searched)
+}
+
+/// The column that dominates the clustered rows, if one does, and the map to their standard scores.
+fn standard_scores<F: Float>(searched: &Searched<'_>) -> Option<(usize, Transform)> {
+    let kept = searched.grouping.groups.concat();
+    let columns = |most: usize| {
+        let places = stratified_indices(kept.len(), most).into_iter();
+        let rows = Vec::from_iter(places.map(|place| kept[place]));
+        Columns::without_wild_cells::<F>(&searched.rows.select(&rows))
+    };
+    // A few hundred rows tell whether one column dominates.
+    let column = prepare::dominant_column(&columns(256))?;
+    Some((column, Transform::Standardize(columns(kept.len()))))
 }
 
 /// Brings the k that was found within the range, and labels every row.

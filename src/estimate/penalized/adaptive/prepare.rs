@@ -89,7 +89,7 @@ pub(super) fn reduce<'a>(points: &Points<'a>) -> (Points<'a>, [f64; 2]) {
 }
 
 /// The mean squared distance of the rows from their mean.
-pub(super) fn scatter(points: &Points<'_>) -> f64 {
+fn scatter(points: &Points<'_>) -> f64 {
     let origin = points.rows().origin();
     let sums = ClusterSums::of(
         points.rows(),

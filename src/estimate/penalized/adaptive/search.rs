@@ -14,6 +14,7 @@ use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Counts;
 use crate::estimate::{Decision, Reading, Trace};
+use crate::lloyd::Solver;
 
 /// The clusters of a sample.
 #[derive(Debug)]
@@ -61,7 +62,7 @@ impl<'a> Searched<'a> {
             let each = (0..values.len()).map(|row| vec![row]).collect();
             grouping.replace(each, Decision::RepeatedValues, Score::FULL);
         }
-        let scatter = [prepare::scatter(&rows) * points.total_weight(), 0.0];
+        let scatter = [Solver::for_passes(points, 1).one_cluster()?.error(), 0.0];
         Ok(Self {
             rows,
             grouping,
@@ -98,7 +99,8 @@ impl<'a> Searched<'a> {
                 };
                 let needs_rows = 2 * wanted > 3 * size && !sample.is_complete;
                 if !(needs_pieces || needs_rows) || !rule.uses(Mechanism::LargerSample) {
-                    let scatter = scatter.map(|part| part * points.total_weight());
+                    let scale = sample.jittered.total_weight() * sample.inertia_scale()?;
+                    let scatter = scatter.map(|part| part * scale);
                     return Ok(Self {
                         rows: sample.exact,
                         grouping,
