@@ -139,9 +139,10 @@ fn standard_scores(points: &Points<'_>, ratio: f64) -> Option<Transform> {
     (most > ratio * least).then_some(Transform::Standardize(columns))
 }
 
-/// The map to directions, if the lengths of the rows differ by more than `ratio`.
+/// The map to directions, if the lengths of the rows differ by more than twice `ratio`. In two
+/// columns, those of a plain Gaussian about the origin already differ almost fivefold.
 fn directions(points: &Points<'_>, ratio: f64) -> Option<Transform> {
     let squares = distances_from(points, &vec![0.0; points.dim()]);
     let [short, long] = [0.1, 0.9].map(|share| quantile(&squares, share).sqrt());
-    (points.dim() > 1 && long > ratio * short).then_some(Transform::Normalize)
+    (points.dim() > 1 && long > 2.0 * ratio * short).then_some(Transform::Normalize)
 }
