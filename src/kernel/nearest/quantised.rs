@@ -52,13 +52,13 @@ impl QuantisedRows {
     /// Whether this CPU can filter `rows` by bytes, and gains by it with `k` centres.
     ///
     /// Many centres gain by the faster products. A few gain by reading less memory, unless the
-    /// rows are so long that quantisation leaves most of them ambiguous.
+    /// rows are so long, or the bytes as coarse as those of AVX2, that many rows stay ambiguous.
     pub(crate) fn suits(rows: &Rows<'_>, k: usize) -> bool {
         let (dim, Some(range)) = (rows.dim(), row_range(rows.level())) else {
             return false;
         };
         match k {
-            ..=FEW_CENTRES => dim >= 48 && 32.0 * dim as f32 <= range * range && rows.len() >= 8192,
+            ..=FEW_CENTRES => range > 64.0 && (48..=504).contains(&dim) && rows.len() >= 8192,
             _ => (48..=MAX_DIM).contains(&dim) && k >= 96 && rows.len() >= MIN_FILTERED_ROWS,
         }
     }
