@@ -14,7 +14,7 @@ use crate::kernel::Stored;
 ///
 /// fn cluster_centred<F: Float>(data: &ArrayRef2<F>) -> kfind::Result<Clustering<F>> {
 ///     let mean = data.mean_axis(Axis(0)).expect("there are rows");
-///     KMeans::new().fit(&(data - &mean), 2)
+///     KMeans::new().fit(&(data.to_owned() - mean), 2)
 /// }
 /// assert_eq!(cluster_centred(&array![[0.0_f32], [2.0]])?.centroids(), array![[-1.0], [1.0]]);
 /// # Ok::<(), kfind::Error>(())
