@@ -103,9 +103,9 @@ pub enum Error {
 impl From<kfind::Error> for Error {
     fn from(error: kfind::Error) -> Self {
         match error {
-            kfind::Error::ColumnMismatch { expected, found, .. } => {
-                Self::UnequalLengths { expected, found }
-            }
+            kfind::Error::ColumnMismatch {
+                expected, found, ..
+            } => Self::UnequalLengths { expected, found },
             kfind::Error::InvalidWeight { value, .. } => Self::InvalidWeight { value },
             kfind::Error::ZeroRow { .. } => Self::ZeroRow,
             kfind::Error::NoRows => Self::NoRows,
@@ -122,7 +122,9 @@ impl From<ArrowError> for Error {
 
 impl From<postcard::Error> for Error {
     fn from(error: postcard::Error) -> Self {
-        Self::InvalidState { reason: error.to_string() }
+        Self::InvalidState {
+            reason: error.to_string(),
+        }
     }
 }
 

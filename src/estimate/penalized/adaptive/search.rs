@@ -1,7 +1,6 @@
 //! Runs the stages that count the clusters, on as large a sample as their number needs.
 
 use super::choose::choose;
-
 use super::cloud::Cloud;
 use super::mechanism::{Mechanism, Rule};
 use super::score::{Score, Scorer};
@@ -154,7 +153,7 @@ impl Grouping {
         self.groups.len() > 1 && (is_deep || self.trace.decision == Decision::Microclusters)
     }
 
-    /// Whether this count proves more clusters than `other`, or scores better and is no less sure.
+    /// Whether this grouping proves more clusters than `other`, or scores better and is no less sure.
     pub(super) fn is_clearer_than(&self, other: &Self) -> bool {
         let has_more = self.groups.len() > other.groups.len() && other.groups.len() > 1;
         let scores_better = self.shape_free_score > other.shape_free_score + TIE;
@@ -222,7 +221,7 @@ fn group_microclusters(
 }
 
 impl Grouping {
-    /// Carries the count to a sample of `len` rows, in which each row so far stands for `rows(row)`.
+    /// Carries the grouping to a sample of `len` rows, in which each row so far stands for `rows(row)`.
     fn renumber<'r>(&mut self, len: usize, rows: impl Fn(usize) -> &'r [usize]) {
         for group in &mut self.groups {
             *group = group.iter().flat_map(|&row| rows(row)).copied().collect();
