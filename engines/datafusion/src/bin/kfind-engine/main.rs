@@ -14,6 +14,10 @@ use clap::Parser;
 
 use options::{Command, Options};
 
+// With glibc's allocator, freed batches pile up, and peak memory grows with the rows.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 #[tokio::main]
