@@ -23,7 +23,7 @@ pub use fit::StopReason;
 pub(crate) use fit::{Fit, Stop};
 pub(crate) use learner::Learner;
 pub(crate) use merge::{Merge, cheapest_merges, ward_cost};
-pub(crate) use solver::Solver;
+pub(crate) use solver::{Solver, total_scatter};
 pub(crate) use split::Split;
 
 use ndarray::ArrayRef2;

@@ -227,3 +227,8 @@ pub(super) fn constrain(points: &Points<'_>, centre: &mut [f64]) -> bool {
     points.rows().round(centre);
     true
 }
+
+/// The weighted sum of squared distances from `points` to their mean.
+pub(crate) fn total_scatter(points: &Points<'_>) -> Result<f64> {
+    Ok(Solver::for_passes(points, 1).one_cluster()?.error())
+}

@@ -61,7 +61,7 @@ mod outliers {
     fn wild_cells_make_no_clusters() {
         // In 20 columns they lie along 40 rays, on each of which a few fall together by chance.
         let few = [(1, (400, 12, 5))];
-        let many = (1..=2).map(|seed| (seed, (800, 80, 20)));
+        let many = (1..=8).map(|seed| (seed, (800, 80, 20)));
         for (seed, (size, wild, columns)) in few.into_iter().chain(many) {
             let rng = &mut Rng::new(seed);
             let clean = blobs(6, size, columns, rng);

@@ -215,6 +215,37 @@ fn a_version_1_summary_loads_and_takes_more_rows() {
 }
 
 #[test]
+fn a_version_1_summary_loads_f64_rows_that_are_plain_numbers() {
+    let text = r#"{"version":1,"float":"f64","capacity":64,"draw":[1,2],"rows_seen":2,
+        "total_weight":2.0,"is_exact":true,"columns":1,"sieve":null,"weights":[1.0,1.0],
+        "rows":[0.1,-3]}"#;
+    let summary: Summary<f64> = serde_json::from_str(text).unwrap();
+    assert_eq!(summary.rows(), array![[0.1], [-3.0]]);
+}
+
+#[test]
+fn a_version_2_summary_loads_with_its_views_and_not_if_they_are_damaged() {
+    let text = r#"{"version":2,"float":"f64","capacity":64,"draw":[1,2],"rows_seen":2000,
+        "total_weight":2000.0,"is_exact":false,"columns":2,
+        "sieve":{"rescale":null,"centres":[0,0],"importances":[0.75],"reach":1e12,"mesh":1e6},
+        "weights":[1000.0,1000.0],"rows":["1000.0","0.1","-1000.0","-0.1"],
+        "other_views":[{"transforms":[{"Standardize":{"means":[0,0],"spreads":[1000,0.1]}}],
+        "centres":[0,0],"importances":[0.75],"reach":8}]}"#;
+    let mut summary: Summary<f64> = serde_json::from_str(text).unwrap();
+    // Only the second view sees that the second row is unusual.
+    summary.update(&array![[900.0, 0.0], [0.0, 900.0]]).unwrap();
+    assert_eq!(
+        summary.rows(),
+        array![[1000.0, 0.1], [-1000.0, -0.1], [0.0, 900.0]]
+    );
+
+    for (sound, damaged) in [("[1000,0.1]", "[1000]"), (r#""reach":8"#, r#""reach":0"#)] {
+        let error = serde_json::from_str::<Summary<f64>>(&text.replace(sound, damaged));
+        assert!(error.unwrap_err().to_string().contains("its sieve"));
+    }
+}
+
+#[test]
 fn version_1_bytes_load_like_the_text_and_not_when_cut_short() {
     fn check<T: Serialize + DeserializeOwned + PartialEq + Debug>(text: &str, bytes: &[u8]) {
         assert_eq!(postcard::from_bytes::<T>(bytes).unwrap(), load(text));

@@ -11,7 +11,7 @@ use crate::data::statistics::{SystematicDraw, effective_size, quantile};
 use crate::data::{Points, Rng, equal_rows};
 use crate::error::Result;
 use crate::kernel::{Rows, squared_distance};
-use crate::lloyd::Solver;
+use crate::lloyd::total_scatter;
 
 /// Up to this many distinct values are as likely to be separate groups as a sample of anything.
 const FEW_VALUES: usize = 12;
@@ -70,8 +70,7 @@ impl Sample<'_> {
     ///
     /// Jittering rows and capping weights can add any amount of scatter, which the table lacks.
     pub(crate) fn inertia_scale(&self) -> Result<f64> {
-        let exact = Solver::for_passes(&self.exact, 1).one_cluster()?.error();
-        let jittered = Solver::for_passes(&self.jittered, 1).one_cluster()?.error();
+        let (exact, jittered) = (total_scatter(&self.exact)?, total_scatter(&self.jittered)?);
         Ok(self.scale
             * if exact < jittered {
                 exact / jittered

@@ -4,13 +4,13 @@
 
 use super::{PenalizedK, Penalty, refine};
 use crate::cluster::{Clusterer, Clustering, clustering_in_units};
-use crate::data::{Dataset, Float, Points, Progress, Rng};
+use crate::data::{Dataset, Float, Progress, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Counts;
 use crate::estimate::sweep::Sweep;
 use crate::estimate::{CurvePoint, Estimate};
 use crate::kernel::squared_distance;
-use crate::lloyd::{Fit, Solver, Stop, centre};
+use crate::lloyd::{Fit, Solver, Stop, centre, total_scatter};
 use crate::plugin::{check_range, is_at_limit};
 
 const DEFAULT_LAST: usize = 30;
@@ -49,7 +49,8 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
     }
 
     let fits: Vec<&Fit> = sweep.fits().collect();
-    let (scatter, has_additive) = (scatter(&points)?, penalty != Penalty::Multiplicative);
+    let scatter = total_scatter(&points)?.max(f64::MIN_POSITIVE);
+    let has_additive = penalty != Penalty::Multiplicative;
     let point = |fit: &&Fit| CurvePoint {
         estimated_k: has_additive.then(|| estimated_k(fit, &fits)).flatten(),
         ..CurvePoint::new(
@@ -87,12 +88,6 @@ fn fit_of<F: Float>(clustering: &Clustering<F>) -> Fit {
         iterations: clustering.iterations(),
         reason: clustering.stop_reason(),
     }
-}
-
-/// E₁, kept above zero.
-fn scatter(points: &Points<'_>) -> Result<f64> {
-    let whole = Solver::for_passes(points, 1).one_cluster()?;
-    Ok(whole.error().max(f64::MIN_POSITIVE))
 }
 
 /// The k ≥ 2 with the least Eₖ + λk, for the λ that `assumed` implies.

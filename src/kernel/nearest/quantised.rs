@@ -58,7 +58,10 @@ impl QuantisedRows {
             return false;
         };
         match k {
-            ..=FEW_CENTRES => range > 64.0 && (48..=504).contains(&dim) && rows.len() >= 8192,
+            ..=FEW_CENTRES => {
+                let resolves = range > 64.0 && 32.0 * dim as f32 <= range * range;
+                resolves && dim >= 48 && rows.len() >= 8192
+            }
             _ => (48..=MAX_DIM).contains(&dim) && k >= 96 && rows.len() >= MIN_FILTERED_ROWS,
         }
     }

@@ -35,6 +35,8 @@ mod windows;
 pub use mechanism::Mechanism;
 pub(super) use mechanism::Rule;
 
+use std::ops::RangeInclusive;
+
 use super::PenalizedK;
 use crate::cluster::{Clusterer, KMeans, clustering_in_units};
 use crate::data::columns::Columns;
@@ -65,18 +67,20 @@ pub(super) fn search<F: Float, C: Clusterer<F>>(
         && let Some((column, transform)) = standard_scores::<F>(&searched)
     {
         let standardized = data.transformed(transform.clone())?;
+        let own_range = options.range.resolve(&standardized, DEFAULT_LAST)?;
         // The scores of outliers can overflow, and those of close rows can round to one.
         let is_usable = matches!(checked_rows(&standardized.view()), Ok((_, true)))
-            && standardized.count_distinct(*range.start()) == *range.start();
+            && own_range.start() == range.start();
         if is_usable {
             let other = Searched::new(standardized.points(), last, rule, &mut rng)?;
             if other.grouping.is_clearer_than(&searched.grouping) {
-                let found = answer(options, &standardized, other)?.preceded_by(&transform);
+                let found =
+                    answer(options, &standardized, own_range, other)?.preceded_by(&transform);
                 return Ok(found.with_warnings([Warning::Standardized { column }]));
             }
         }
     }
-    answer(options, data, searched)
+    answer(options, data, range, searched)
 }
 
 /// The column that dominates the clustered rows, if one does, and the map to their standard scores.
@@ -96,10 +100,10 @@ fn standard_scores<F: Float>(searched: &Searched<'_>) -> Option<(usize, Transfor
 fn answer<F: Float, C: Clusterer<F>>(
     options: &PenalizedK<C>,
     data: &Dataset<'_, F>,
+    range: RangeInclusive<usize>,
     searched: Searched<'_>,
 ) -> Result<Estimate<F>> {
     let points = data.points();
-    let range = options.range.resolve(data, DEFAULT_LAST)?;
     let shown = searched.grouping.groups.len();
     let k = shown.clamp(*range.start(), *range.end());
     let mut warnings = Vec::from_iter((k != shown).then_some(Warning::OutsideRange { shown }));

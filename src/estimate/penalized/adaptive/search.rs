@@ -13,7 +13,7 @@ use crate::data::{Points, Rng};
 use crate::error::Result;
 use crate::estimate::counts::Counts;
 use crate::estimate::{Decision, Reading, Trace};
-use crate::lloyd::Solver;
+use crate::lloyd::total_scatter;
 
 /// The clusters of a sample.
 #[derive(Debug)]
@@ -61,7 +61,7 @@ impl<'a> Searched<'a> {
             let each = (0..values.len()).map(|row| vec![row]).collect();
             grouping.replace(each, Decision::RepeatedValues, Score::FULL);
         }
-        let scatter = [Solver::for_passes(points, 1).one_cluster()?.error(), 0.0];
+        let scatter = [total_scatter(points)?, 0.0];
         Ok(Self {
             rows,
             grouping,
